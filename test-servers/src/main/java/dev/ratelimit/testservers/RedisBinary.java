@@ -1,0 +1,32 @@
+package dev.ratelimit.testservers;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Objects;
+import redis.embedded.core.ExecutableProvider;
+
+/** The {@code redis-server} on the PATH, else the one in the embedded-redis jar, so that a bare machine has one. */
+final class RedisBinary {
+
+    static final Path PATH = Arrays.stream(
+                    Objects.requireNonNullElse(System.getenv("PATH"), "").split(File.pathSeparator))
+            .map(directory -> Path.of(directory, "redis-server").toAbsolutePath())
+            .filter(Files::isExecutable)
+            .findFirst()
+            .orElseGet(RedisBinary::unpack);
+
+    private RedisBinary() {}
+
+    private static Path unpack() {
+        try {
+            File directory = new Workspace().directory().toFile();
+            return ExecutableProvider.newJarResourceProvider(directory).get().toPath();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
