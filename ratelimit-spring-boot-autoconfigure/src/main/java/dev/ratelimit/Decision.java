@@ -1,0 +1,50 @@
+package dev.ratelimit;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * The answer to one request. Its figures describe the limit that refused with the longest wait, or else the one nearest
+ * exhaustion. Where no limit applies, {@link #limit} and {@link #remaining} are {@link Long#MAX_VALUE}.
+ *
+ * <p>A controller method can declare a parameter of this type to see, and settle, its own request's decision.
+ */
+public interface Decision extends AutoCloseable {
+
+    /** Whether the work may go ahead. */
+    boolean allowed();
+
+    /** Whether it was refused because Redis is unusable and the policy says {@code on-failure: closed}. */
+    boolean unavailable();
+
+    /** The policy that the figures describe. */
+    String policy();
+
+    /** The most that can be spent at once: the count, a token bucket's burst, or the concurrency. */
+    long limit();
+
+    /** What was left just after this decision. */
+    long remaining();
+
+    /** How long until the same request would pass. Empty when it was allowed, and when it can never fit. */
+    Optional<Duration> retryAfter();
+
+    /** When the window ends or the bucket is full again; for a refusal, when the wait ends. */
+    Instant resetAt();
+
+    /**
+     * Replaces the reserved cost with the real one. Less gives the difference back; more is a debt that delays later
+     * calls. In a controller it affects the policies that set {@code cost}. Does nothing after a refusal.
+     */
+    void settle(long cost);
+
+    /** Frees the concurrency slot, if this decision holds one. Calling it again does nothing. */
+    void release();
+
+    /** The same as {@link #release}, for try-with-resources. */
+    @Override
+    default void close() {
+        release();
+    }
+}

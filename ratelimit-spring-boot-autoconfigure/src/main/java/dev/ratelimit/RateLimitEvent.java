@@ -1,0 +1,24 @@
+package dev.ratelimit;
+
+import java.time.Instant;
+
+/**
+ * The application event for a key that starts being refused or passes its soft limit. Each instance publishes it at
+ * most once per key and period of the limit, on a thread of its own.
+ *
+ * @param key the caller's key as it was given, which may be a secret
+ */
+public record RateLimitEvent(Type type, String policy, String key, long limit, long remaining, Instant resetAt) {
+
+    /** What happened to the key. */
+    public enum Type {
+        REFUSED,
+        SOFT_LIMIT_PASSED
+    }
+
+    /** Leaves the key out, because events get logged. */
+    @Override
+    public String toString() {
+        return "RateLimitEvent[" + type + ", policy=" + policy + "]";
+    }
+}

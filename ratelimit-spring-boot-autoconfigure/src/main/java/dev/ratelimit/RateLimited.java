@@ -1,0 +1,101 @@
+package dev.ratelimit;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Repeatable;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Limits calls to a method of any bean. A refused call throws {@link RateLimitExceededException}, which a web
+ * application answers with 429.
+ *
+ * <p>Either name a policy from {@code ratelimit.policies}, whose allowance is shared wherever it is named, or give a
+ * {@link #limit} or {@link #concurrency}, which is this method's own. Beside a name, only {@link #key}, {@link #when},
+ * {@link #cost} and {@link #fallback} may be set.
+ *
+ * <p>On a class or interface it covers each public method that has no {@code @RateLimited} of its own. It may be
+ * repeated, and used as a meta-annotation. Every attribute resolves <code>${placeholders}</code> and is written like the
+ * policy property of the same name.
+ */
+@Documented
+@Repeatable(RateLimited.All.class)
+@Retention(RetentionPolicy.RUNTIME)
+@Target({ElementType.METHOD, ElementType.TYPE})
+public @interface RateLimited {
+
+    /** The name of a policy under {@code ratelimit.policies}. */
+    String value() default "";
+
+    /** One or more {@code count/period}, such as {@code "10/s, 1000/h"}. */
+    String limit() default "";
+
+    /**
+     * {@code sliding-window} (the default), {@code token-bucket}, {@code leaky-bucket}, {@code fixed-window} or
+     * {@code sliding-log}.
+     */
+    String algorithm() default "";
+
+    /** A token bucket's capacity. */
+    String burst() default "";
+
+    /** How long a call is held for its turn before it is refused, such as {@code "500ms"}. */
+    String maxWait() default "";
+
+    /** The most calls in flight per key, across all instances. */
+    String concurrency() default "";
+
+    /** SpEL for who is counted, such as {@code "#email"}. The default is {@code client}. */
+    String key() default "";
+
+    /** What a null or blank key means: {@code ip} (the default), {@code skip} or {@code reject}. */
+    String onMissingKey() default "";
+
+    /** SpEL; the limit applies unless this is false. */
+    String when() default "";
+
+    /** SpEL for what a call costs. The default is 1. */
+    String cost() default "";
+
+    /** SpEL over {@code status} and {@code authenticated}; when true, the call's cost is given back. */
+    String refundWhen() default "";
+
+    /** SpEL naming the caller's plan. */
+    String plan() default "";
+
+    /** Each plan's limits, such as <code>{"pro: 100/s", "enterprise: unlimited"}</code>. */
+    String[] plans() default {};
+
+    /** The share of the limit above which responses carry a warning, such as {@code "80%"}. */
+    String softLimit() default "";
+
+    /** {@code enforce} (the default), {@code shadow} or {@code off}. */
+    String mode() default "";
+
+    /** The time zone of calendar windows. */
+    String zone() default "";
+
+    /** While Redis is unusable: {@code local} (the default), {@code open} or {@code closed}. */
+    String onFailure() default "";
+
+    /** {@code exact} (the default) or {@code leased}. */
+    String consistency() default "";
+
+    /** The number of sibling keys that a hot key is split over. */
+    String shards() default "";
+
+    /**
+     * A method of the same bean to call instead of throwing. It takes the same parameters, optionally followed by the
+     * {@link Decision}.
+     */
+    String fallback() default "";
+
+    /** Holds repeated annotations. */
+    @Documented
+    @Retention(RetentionPolicy.RUNTIME)
+    @Target({ElementType.METHOD, ElementType.TYPE})
+    @interface All {
+        RateLimited[] value();
+    }
+}

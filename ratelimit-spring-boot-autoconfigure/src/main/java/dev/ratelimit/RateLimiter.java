@@ -1,0 +1,33 @@
+package dev.ratelimit;
+
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies a named policy from any code, with the same counts as the filter and {@link RateLimited}. The caller gives
+ * the key, so the policy's {@code key}, {@code when} and {@code refund-when} are not evaluated; a null or blank key
+ * follows {@code on-missing-key}.
+ *
+ * <p>An unknown policy, or a negative cost, is an {@link IllegalArgumentException}. Trouble with Redis never throws.
+ */
+public interface RateLimiter {
+
+    /** Spends the policy's cost (1, if that depends on a request) when it fits, waiting at most {@code max-wait}. */
+    Decision tryAcquire(String policy, @Nullable String key);
+
+    /** Spends {@code cost} when all of it fits, waiting at most {@code max-wait}. */
+    Decision tryAcquire(String policy, @Nullable String key, long cost);
+
+    /** As {@link #tryAcquire(String, String, long)}, without blocking the caller. */
+    CompletionStage<Decision> tryAcquireAsync(String policy, @Nullable String key, long cost);
+
+    /** Tells what is left, and whether a cost of 1 would fit now. Spends nothing. */
+    Decision peek(String policy, @Nullable String key);
+
+    /**
+     * Gives the key its whole allowance back.
+     *
+     * @return false if Redis could not be told
+     */
+    boolean reset(String policy, @Nullable String key);
+}

@@ -1,0 +1,22 @@
+package dev.ratelimit.policy;
+
+/** How a limit counts. */
+public enum Algorithm {
+    /** Two counters that estimate a rolling period. */
+    SLIDING_WINDOW("sw"),
+    /** Starts full, refills evenly, and allows a burst. */
+    TOKEN_BUCKET("tb"),
+    /** Spaces requests evenly, holding each until its turn. */
+    LEAKY_BUCKET("lb"),
+    /** One counter, aligned to the clock. */
+    FIXED_WINDOW("fw"),
+    /** One entry a request: exact over every window. */
+    SLIDING_LOG("sl");
+
+    /** Part of the stored format. */
+    final String code;
+
+    Algorithm(String code) {
+        this.code = code;
+    }
+}
