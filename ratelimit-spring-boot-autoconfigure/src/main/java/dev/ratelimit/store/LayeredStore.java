@@ -1,0 +1,32 @@
+package dev.ratelimit.store;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** A shared store behind everything that spares it work: the refusal cache, then leases, then sibling keys. */
+public final class LayeredStore implements Store {
+
+    private final RefusalCache refusals;
+    private final LeasingStore leases;
+
+    public LayeredStore(Store shared, Ticker ticker) {
+        leases = new LeasingStore(new SiblingStore(shared), ticker);
+        refusals = new RefusalCache(leases, ticker);
+    }
+
+    @Override
+    public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
+        return refusals.apply(charges);
+    }
+
+    /** Gives back idle leases. To be called several times a second. */
+    public void sweep() {
+        leases.sweep();
+    }
+
+    /** Gives back all leases and forgets all refusals, so that the next decisions are the shared store's own. */
+    public void forget() {
+        leases.forget();
+        refusals.forget();
+    }
+}

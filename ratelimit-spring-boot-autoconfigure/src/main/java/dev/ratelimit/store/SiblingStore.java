@@ -1,0 +1,200 @@
+package dev.ratelimit.store;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ratelimit.policy.Span;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Splits a hot key over sibling keys, each with an equal part of the limit, so that no one Redis core carries it. The
+ * parts add up to the limit, so it is never passed. A charge tries the next sibling in turn; if that one is spent it
+ * looks at them all and takes what it needs from those that have some left, so nothing is stranded.
+ */
+final class SiblingStore implements Store {
+
+    /** Other instances can empty a sibling between the look and the take. */
+    private static final int MAX_ATTEMPTS = 4;
+
+    /** How long a sibling's last answer is a better guess at what it has left than its neighbour's newest. */
+    private static final long RECENT = Span.SECOND;
+
+    private final Store store;
+    private final Cache<Account, Family> families = Caffeine.newBuilder()
+            .maximumWeight(200_000)
+            .<Account, Family>weigher((account, family) -> family.seen.length)
+            .executor(Runnable::run)
+            .build();
+
+    SiblingStore(Store store) {
+        this.store = store;
+    }
+
+    @Override
+    public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
+        for (int i = 0; i < charges.size(); i++) {
+            if (charges.get(i).limit().sharing().shards() > 1) {
+                return Scatter.apply(charges, this::storeOf);
+            }
+        }
+        return store.apply(charges);
+    }
+
+    private Store storeOf(Charge charge) {
+        int shards = charge.limit().sharing().shards();
+        return shards == 1 ? store : families.get(charge.account(), account -> new Family(shards));
+    }
+
+    /** One account's siblings. */
+    private final class Family implements Store {
+
+        /** Only the headers rest on these, so races over them are harmless. */
+        private final @Nullable Outcome[] seen;
+
+        private final AtomicInteger turn =
+                new AtomicInteger(ThreadLocalRandom.current().nextInt());
+
+        Family(int shards) {
+            seen = new Outcome[shards];
+        }
+
+        @Override
+        public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
+            Charge whole = charges.get(0);
+            CompletableFuture<Outcome> outcome = whole.action() == Action.TAKE
+                    ? take(whole)
+                    : askAll(whole, whole.action()).thenApply(all -> summary(whole, all, left(all) >= whole.amount()));
+            return outcome.thenApply(List::of);
+        }
+
+        private CompletableFuture<Outcome> take(Charge whole) {
+            int index = nextSibling();
+            Charge part = part(whole, index, Action.TAKE, whole.amount());
+            if (part.neverFits()) {
+                return gather(whole, 1);
+            }
+            return store.apply(part).thenCompose(outcome -> {
+                seen[index] = outcome;
+                if (outcome.fits()) {
+                    return completedFuture(allowed(outcome, estimate(outcome, whole), outcome.receipt()));
+                }
+                // A sibling that is down stands for its own part alone, and must not be waited for twice.
+                return outcome.degraded() ? completedFuture(outcome) : gather(whole, 1);
+            });
+        }
+
+        private CompletableFuture<Outcome> gather(Charge whole, int attempt) {
+            return askAll(whole, Action.PEEK).thenCompose(all -> {
+                if (whole.neverFits() || left(all) < whole.amount() || attempt > MAX_ATTEMPTS) {
+                    return completedFuture(summary(whole, all, false));
+                }
+                List<Charge> pieces = pieces(whole, all);
+                return store.apply(pieces)
+                        .thenCompose(taken -> Outcome.allFit(taken)
+                                ? completedFuture(
+                                        allowed(taken.get(0), left(all) - whole.amount(), new Pieces(pieces, taken)))
+                                : gather(whole, attempt + 1));
+            });
+        }
+
+        private List<Charge> pieces(Charge whole, List<Outcome> all) {
+            List<Charge> pieces = new ArrayList<>();
+            long needed = whole.amount();
+            int first = nextSibling();
+            for (int i = 0; i < seen.length && (needed > 0 || pieces.isEmpty()); i++) {
+                int index = (first + i) % seen.length;
+                long piece = Math.min(needed, all.get(index).remaining());
+                if (piece > 0 || needed == 0) {
+                    pieces.add(part(whole, index, Action.TAKE, piece));
+                    needed -= piece;
+                }
+            }
+            return pieces;
+        }
+
+        private CompletableFuture<List<Outcome>> askAll(Charge whole, Action action) {
+            List<Charge> parts = new ArrayList<>(seen.length);
+            for (int i = 0; i < seen.length; i++) {
+                long capacity = whole.limit().part(i, seen.length).capacity();
+                parts.add(part(whole, i, action, Math.min(whole.amount(), capacity)));
+            }
+            return store.apply(parts).thenApply(all -> {
+                Arrays.setAll(seen, all::get);
+                return all;
+            });
+        }
+
+        /** The wait is until one sibling can bear the charge or, if none could alone, until all are full. */
+        private Outcome summary(Charge whole, List<Outcome> all, boolean fits) {
+            boolean oneWillDo = whole.amount() <= whole.limit().capacity() / seen.length;
+            Comparator<Outcome> byWait = Comparator.comparingLong(each -> each.fits() ? 0 : each.retryIn());
+            Outcome decisive = oneWillDo ? Collections.min(all, byWait) : Collections.max(all, byWait);
+            Outcome.Source source = all.stream()
+                    .map(Outcome::source)
+                    .max(Comparator.naturalOrder())
+                    .orElseThrow();
+            boolean never = whole.neverFits();
+            long wait = never ? Outcome.NEVER : fits ? 0 : Math.max(1, decisive.fits() ? 0 : decisive.retryIn());
+            return new Outcome(
+                    fits && !never, left(all), 0, wait, decisive.at(), decisive.resetAt(), source, Receipt.NONE);
+        }
+
+        private Outcome allowed(Outcome part, long remaining, Receipt receipt) {
+            return new Outcome(true, remaining, 0, 0, part.at(), part.resetAt(), part.source(), receipt);
+        }
+
+        private long estimate(Outcome newest, Charge whole) {
+            long left = 0;
+            for (Outcome each : seen) {
+                left += each != null && newest.at() - each.at() < RECENT
+                        ? each.remaining()
+                        : newest.remaining() + whole.amount();
+            }
+            return Math.min(left, whole.limit().capacity() - whole.amount());
+        }
+
+        private long left(List<Outcome> all) {
+            return all.stream().mapToLong(Outcome::remaining).sum();
+        }
+
+        private int nextSibling() {
+            return Math.floorMod(turn.getAndIncrement(), seen.length);
+        }
+
+        private Charge part(Charge whole, int index, Action action, long amount) {
+            return Charge.of(
+                    action, whole.limit().part(index, seen.length), whole.key().sibling(index, seen.length), amount);
+        }
+    }
+
+    /** The receipt for a charge that several siblings bore. */
+    private static final class Pieces implements Receipt {
+
+        private final long[] held;
+        private final List<Outcome> taken;
+
+        Pieces(List<Charge> pieces, List<Outcome> taken) {
+            this.held = pieces.stream().mapToLong(Charge::amount).toArray();
+            this.taken = taken;
+        }
+
+        @Override
+        public synchronized void settle(long change) {
+            for (int i = 0; i < held.length && change != 0; i++) {
+                long own = Math.max(change, -held[i]);
+                taken.get(i).receipt().settle(own);
+                held[i] += Math.min(0, own);
+                change -= own;
+            }
+        }
+    }
+}
