@@ -1,0 +1,103 @@
+package dev.ratelimit.engine;
+
+import dev.ratelimit.policy.Limit;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.Outcome;
+import org.jspecify.annotations.Nullable;
+
+/** Where one claim stands with one limit, and what it has been charged there. */
+public final class Standing {
+
+    private final Claim claim;
+    private final Limit limit;
+    private final Outcome outcome;
+
+    private long charged;
+
+    /** The part of {@link #charged} that the receipt can give back; a debt lands in another window. */
+    private long refundable;
+
+    private @Nullable Slot slot;
+
+    Standing(Claim claim, Charge charge, Outcome outcome) {
+        this.claim = claim;
+        this.limit = charge.limit();
+        this.outcome = outcome;
+        this.charged = charge.amount();
+        this.refundable = charge.amount();
+    }
+
+    public Claim claim() {
+        return claim;
+    }
+
+    public Limit limit() {
+        return limit;
+    }
+
+    public Outcome outcome() {
+        return outcome;
+    }
+
+    /** False when the policy failed open or closed, or the limit was not asked. */
+    public boolean hasFigures() {
+        return outcome.source() != Outcome.Source.NONE && outcome.at() != Outcome.UNASKED.at();
+    }
+
+    /** The fraction of the limit that is used. */
+    public double use() {
+        return limit.capacity() == 0 ? 1 : (double) (limit.capacity() - outcome.remaining()) / limit.capacity();
+    }
+
+    public boolean aboveSoftLimit() {
+        double softLimit = claim.policy().softLimit();
+        return softLimit < 1 && outcome.fits() && hasFigures() && use() > softLimit;
+    }
+
+    /** Whether this one says more to the caller: it refuses for longer, or it is nearer exhaustion. */
+    public boolean outranks(Standing other) {
+        if (outcome.fits() != other.outcome.fits()) {
+            return !outcome.fits();
+        }
+        if (hasFigures() != other.hasFigures()) {
+            return hasFigures();
+        }
+        if (!outcome.fits()) {
+            return outcome.retryIn() > other.outcome.retryIn();
+        }
+        if (limit.slots() != other.limit.slots()) {
+            return !limit.slots();
+        }
+        return requestsLeft() != other.requestsLeft()
+                ? requestsLeft() < other.requestsLeft()
+                : outcome.resetAt() > other.outcome.resetAt();
+    }
+
+    private long requestsLeft() {
+        return outcome.remaining() / Math.max(1, claim.cost());
+    }
+
+    synchronized void hold(Slots slots) {
+        if (limit.slots()) {
+            slot = slots.hold(this);
+        }
+    }
+
+    void settle(long cost) {
+        long change;
+        synchronized (this) {
+            change = Math.max(cost - charged, -refundable);
+            charged += change;
+            refundable += Math.min(0, change);
+        }
+        if (change != 0 && !limit.slots()) {
+            outcome.receipt().settle(change);
+        }
+    }
+
+    synchronized void release() {
+        if (slot != null) {
+            slot.release();
+        }
+    }
+}

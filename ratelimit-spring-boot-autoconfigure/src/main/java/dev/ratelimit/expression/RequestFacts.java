@@ -1,0 +1,35 @@
+package dev.ratelimit.expression;
+
+import dev.ratelimit.address.Address;
+import org.jspecify.annotations.Nullable;
+
+/** What expressions can learn about an HTTP request, on any web stack. */
+public interface RequestFacts {
+
+    /** The client's address, or null if the peer has none, as on a Unix socket. */
+    @Nullable
+    Address address();
+
+    /** The client's address as it is counted. Always the same instance, and one that no header shares. */
+    String ip();
+
+    String method();
+
+    /** The handler's pattern; one value for all requests that have no handler. */
+    String route();
+
+    @Nullable
+    String apiKey();
+
+    @Nullable
+    String header(String name);
+
+    @Nullable
+    String param(String name);
+
+    @Nullable
+    String pathVariable(String name);
+
+    /** The web stack's own request object. */
+    Object request();
+}
