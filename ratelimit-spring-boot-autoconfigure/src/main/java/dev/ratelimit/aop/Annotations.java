@@ -1,0 +1,72 @@
+package dev.ratelimit.aop;
+
+import dev.ratelimit.RateLimited;
+import java.lang.reflect.AnnotatedElement;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.RepeatableContainers;
+import org.springframework.util.ReflectionUtils;
+
+/** Finds the annotations that govern a method. As elsewhere in Spring, the nearest declaration wins. */
+public final class Annotations {
+
+    private Annotations() {}
+
+    public static boolean mayBeOn(Class<?> type) {
+        return AnnotationUtils.isCandidateClass(type, RateLimited.class);
+    }
+
+    /** The method's own annotations or, for a public instance method with none, its class's. */
+    public static List<RateLimited> governing(Method method, Class<?> type) {
+        List<RateLimited> own = nearest(method);
+        if (!own.isEmpty() || !Modifier.isPublic(method.getModifiers()) || Modifier.isStatic(method.getModifiers())) {
+            return own;
+        }
+        List<RateLimited> inherited = nearest(type);
+        return inherited.isEmpty() || ReflectionUtils.isObjectMethod(method) || isLifecycle(method)
+                ? List.of()
+                : inherited;
+    }
+
+    /** The type's methods that some annotation governs, in a fixed order. */
+    public static List<Method> limitedMethods(Class<?> type) {
+        Method[] methods;
+        try {
+            methods = ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS);
+        } catch (IllegalStateException optionalDependencyMissing) {
+            return List.of();
+        }
+        return Arrays.stream(methods)
+                .filter(method -> !governing(method, type).isEmpty())
+                .sorted(Comparator.comparing(Method::toString))
+                .toList();
+    }
+
+    /** Spring MVC calls these around every request, or to answer a refusal; they are not the work being limited. */
+    private static boolean isLifecycle(Method method) {
+        MergedAnnotations annotations = MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
+        String web = "org.springframework.web.bind.annotation.";
+        return annotations.isPresent(web + "ExceptionHandler")
+                || annotations.isPresent(web + "InitBinder")
+                || (annotations.isPresent(web + "ModelAttribute") && !annotations.isPresent(web + "RequestMapping"));
+    }
+
+    private static List<RateLimited> nearest(AnnotatedElement element) {
+        List<MergedAnnotation<RateLimited>> found = MergedAnnotations.from(
+                        element,
+                        MergedAnnotations.SearchStrategy.TYPE_HIERARCHY,
+                        RepeatableContainers.standardRepeatables())
+                .stream(RateLimited.class)
+                .toList();
+        return found.stream()
+                .filter(each -> each.getAggregateIndex() == found.get(0).getAggregateIndex())
+                .map(MergedAnnotation::synthesize)
+                .toList();
+    }
+}

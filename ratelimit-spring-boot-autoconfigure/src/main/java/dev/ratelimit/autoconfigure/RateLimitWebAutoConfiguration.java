@@ -1,0 +1,32 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.RefusalCustomizer;
+import dev.ratelimit.config.RateLimitProperties;
+import dev.ratelimit.config.Settings;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.web.Responses;
+import dev.ratelimit.web.WebSettings;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.annotation.Bean;
+
+/** What the web stacks share. */
+@AutoConfiguration
+@ConditionalOnWebApplication
+public class RateLimitWebAutoConfiguration {
+
+    @Bean
+    @ConditionalOnMissingBean
+    WebSettings rateLimitWebSettings(Engine engine, Settings settings, ObjectProvider<RefusalCustomizer> customizers) {
+        RateLimitProperties properties = settings.properties();
+        Responses responses =
+                new Responses(properties.headers(), customizers.orderedStream().toList());
+        return new WebSettings(
+                engine,
+                settings.clientAddresses(),
+                responses,
+                properties.apiKeyHeader().strip());
+    }
+}

@@ -1,0 +1,5 @@
+/** Wiring. */
+@NullMarked
+package dev.ratelimit.autoconfigure;
+
+import org.jspecify.annotations.NullMarked;

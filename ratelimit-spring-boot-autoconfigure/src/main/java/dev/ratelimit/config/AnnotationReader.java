@@ -1,0 +1,185 @@
+package dev.ratelimit.config;
+
+import dev.ratelimit.RateLimited;
+import dev.ratelimit.aop.Annotations;
+import dev.ratelimit.aop.Fallback;
+import dev.ratelimit.aop.Guard;
+import dev.ratelimit.expression.Expression;
+import dev.ratelimit.expression.Purpose;
+import dev.ratelimit.rule.Rule;
+import dev.ratelimit.rule.Rules;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
+import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
+import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.core.MethodClassKey;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
+
+/** Reads {@link RateLimited} as if its attributes were a policy's properties, so both are parsed and checked alike. */
+final class AnnotationReader {
+
+    private static final Set<String> BESIDE_A_NAME = Set.of("key", "when", "cost");
+
+    private final Rules rules;
+    private final RuleReader reader;
+    private final Environment environment;
+    private final Problems problems;
+    private final Map<MethodClassKey, Guard> guards = new HashMap<>();
+
+    AnnotationReader(Rules rules, RuleReader reader, Environment environment, Problems problems) {
+        this.rules = rules;
+        this.reader = reader;
+        this.environment = environment;
+        this.problems = problems;
+    }
+
+    synchronized Guard guard(Method called, Class<?> beanType) {
+        Class<?> type = Proxy.isProxyClass(beanType) ? interfaceWith(called, beanType) : beanType;
+        Method method = AopUtils.getMostSpecificMethod(called, type);
+        return guards.computeIfAbsent(new MethodClassKey(method, type), key -> read(method, type));
+    }
+
+    /** A bean such as a repository is nothing but its interfaces. */
+    private static Class<?> interfaceWith(Method method, Class<?> proxy) {
+        return Arrays.stream(proxy.getInterfaces())
+                .filter(each -> ClassUtils.hasMethod(each, method.getName(), method.getParameterTypes()))
+                .findFirst()
+                .orElse(proxy);
+    }
+
+    private Guard read(Method method, Class<?> type) {
+        String site = "@RateLimited on " + type.getSimpleName() + "." + method.getName();
+        int barring = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
+        if (barring != 0) {
+            String kind = Modifier.toString(barring);
+            problems.add(
+                    site,
+                    null,
+                    "Spring cannot intercept a " + kind + " method, so it would not be limited. Remove '" + kind
+                            + "'.");
+        }
+        String[] names = new DefaultParameterNameDiscoverer().getParameterNames(method);
+        List<String> parameters = names != null ? List.of(names) : Collections.nCopies(method.getParameterCount(), "");
+        String advice = parameters.isEmpty()
+                ? "The method has none."
+                : names != null ? "Use #" + String.join(", #", names) + "." : "Compile with -parameters, or use #p0.";
+
+        List<Rule> found = new ArrayList<>();
+        Map<String, Fallback> fallbacks = new HashMap<>();
+        int inline = 0;
+        for (RateLimited annotation : Annotations.governing(method, type)) {
+            Map<String, String> attributes = attributes(annotation, site);
+            String named = attributes.remove("value");
+            String fallbackName = attributes.remove("fallback");
+            String name = named != null ? named : inlineName(method, type, ++inline);
+            Declaration declared = declare(name, attributes, site);
+            Rule rule = named != null ? namedRule(declared, attributes, site) : reader.read(declared);
+            Fallback fallback = declared.read("fallback", fallbackName, each -> Fallback.find(each, method, type));
+            if (rule != null) {
+                if (named == null) {
+                    rules.add(rule);
+                }
+                RuleReader.checkVariables(declared, rule, parameters, advice);
+                found.add(rule);
+                if (fallback != null) {
+                    fallbacks.put(rule.policy().name(), fallback);
+                }
+            }
+        }
+        return new Guard(method, List.copyOf(found), parameters, fallbacks);
+    }
+
+    /** Those that are set, by their names as properties. */
+    private Map<String, String> attributes(RateLimited annotation, String site) {
+        Map<String, String> attributes = new TreeMap<>();
+        BiConsumer<String, String> put = (name, text) -> {
+            String value = problems.read(site + ", " + name, text, this::resolve);
+            if (StringUtils.hasText(value)) {
+                attributes.put(name, value.strip());
+            }
+        };
+        AnnotationUtils.getAnnotationAttributes(annotation).forEach((name, value) -> {
+            if (value instanceof String text) {
+                put.accept(DataObjectPropertyName.toDashedForm(name), text);
+            }
+        });
+        for (String plan : annotation.plans()) {
+            String[] parts = plan.split("[:=]", 2);
+            if (parts.length == 2) {
+                put.accept("plans[" + parts[0].strip() + "]", parts[1]);
+            } else {
+                problems.add(site + ", plans", plan, "It is not name: limits. Write it as in \"pro: 100/s\".");
+            }
+        }
+        return attributes;
+    }
+
+    private String resolve(String text) {
+        try {
+            return environment.resolveRequiredPlaceholders(text);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "A placeholder has no value. Define its property, or give it a default.", e);
+        }
+    }
+
+    private Declaration declare(String name, Map<String, String> attributes, String site) {
+        UnaryOperator<String> place = property -> site + ", " + property;
+        Binder binder = new Binder(new MapConfigurationPropertySource(attributes));
+        return new Declaration(
+                name, new StrictBinding(problems, place).bind(binder, "", PolicyProperties.class), place, problems);
+    }
+
+    private @Nullable Rule namedRule(Declaration declared, Map<String, String> attributes, String site) {
+        attributes.forEach((property, value) -> declared.refuseIf(
+                !BESIDE_A_NAME.contains(property),
+                property,
+                value,
+                "The named policy decides this. Set it under ratelimit.policies." + declared.name()
+                        + ", or drop the name."));
+        Rule rule = problems.read(site, declared.name(), rules::get);
+        Map<Purpose, Expression> replacements = reader.expressions(declared);
+        return rule == null || replacements.isEmpty() ? rule : rule.with(replacements);
+    }
+
+    /** The same on every instance, since it names the allowance in Redis. */
+    private String inlineName(Method method, Class<?> type, int ordinal) {
+        boolean overloaded = Annotations.limitedMethods(type).stream()
+                .anyMatch(other -> other.getName().equals(method.getName())
+                        && !Arrays.equals(other.getParameterTypes(), method.getParameterTypes()));
+        String signature = overloaded
+                ? Arrays.stream(method.getParameterTypes())
+                        .map(each -> "-" + each.getSimpleName())
+                        .collect(Collectors.joining())
+                : "";
+        String member = "." + method.getName() + signature + (ordinal > 1 ? "." + ordinal : "");
+        String name = plain(type.getSimpleName() + member);
+        for (int attempt = 1; rules.find(name) != null; attempt++) {
+            name = plain(type.getName() + member + (attempt > 1 ? "-" + attempt : ""));
+        }
+        return name;
+    }
+
+    private static String plain(String name) {
+        return name.replaceAll("[^A-Za-z0-9._-]", "_");
+    }
+}

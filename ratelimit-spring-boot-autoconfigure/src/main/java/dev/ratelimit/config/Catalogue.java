@@ -1,0 +1,130 @@
+package dev.ratelimit.config;
+
+import dev.ratelimit.aop.Annotations;
+import dev.ratelimit.aop.Guard;
+import dev.ratelimit.aop.Guards;
+import dev.ratelimit.expression.Expressions;
+import dev.ratelimit.policy.Names;
+import dev.ratelimit.rule.Rule;
+import dev.ratelimit.rule.Rules;
+import dev.ratelimit.web.Route;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.FactoryBean;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+
+/** The application's rules and routes, from its properties and from the annotations on its beans. */
+public final class Catalogue implements Guards {
+
+    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,99}");
+
+    private final ConfigurableListableBeanFactory beans;
+    private final Problems problems;
+    private final Rules rules = new Rules();
+    private final List<Route> routes = new ArrayList<>();
+    private final AnnotationReader annotations;
+
+    public Catalogue(Settings settings, ConfigurableListableBeanFactory beans, Environment environment) {
+        this.beans = beans;
+        this.problems = settings.problems();
+        RuleReader reader =
+                new RuleReader(new Expressions(beans), settings.properties().region());
+        this.annotations = new AnnotationReader(rules, reader, environment, problems);
+        if (settings.properties().enabled()) {
+            distinct(settings.properties().policies()).forEach((name, properties) -> read(name, properties, reader));
+        }
+    }
+
+    /** An environment variable spells {@code per-ip} as {@code perip}, and the binder then makes the policy under both. */
+    private static Map<String, PolicyProperties> distinct(Map<String, PolicyProperties> policies) {
+        Map<String, String> spellings = new LinkedHashMap<>();
+        policies.keySet()
+                .forEach(name -> spellings.merge(
+                        Names.uniform(name),
+                        name,
+                        (first, other) -> first.equals(Names.uniform(name)) ? other : first));
+        Map<String, PolicyProperties> distinct = new LinkedHashMap<>();
+        spellings.values().forEach(name -> distinct.put(name, policies.get(name)));
+        return distinct;
+    }
+
+    private void read(String name, PolicyProperties properties, RuleReader reader) {
+        String prefix = "ratelimit.policies." + name;
+        if (!NAME.matcher(name).matches()) {
+            problems.add(
+                    prefix,
+                    null,
+                    "A policy's name is up to 100 letters, digits, dashes, underscores and dots. Rename it.");
+        }
+        Declaration declared = new Declaration(name, properties, property -> prefix + "." + property, problems);
+        Rule rule = reader.read(declared);
+        rules.add(rule);
+        Route route = RouteReader.read(declared, rule);
+        if (route != null) {
+            RuleReader.checkVariables(
+                    declared, rule, List.of(), "A policy with paths is applied before any method is called.");
+            routes.add(route);
+        }
+    }
+
+    public Rules rules() {
+        return rules;
+    }
+
+    public List<Route> routes() {
+        return Collections.unmodifiableList(routes);
+    }
+
+    /** For a bean that is called before start-up has checked it, or whose class is known only once it is made. */
+    @Override
+    public Guard of(Method method, Class<?> type) {
+        int before = problems.count();
+        Guard guard = annotations.guard(method, type);
+        if (problems.count() > before) {
+            problems.throwIfAny();
+        }
+        return guard;
+    }
+
+    /** Reads the annotations of every bean, in an order that is the same on every instance. */
+    public void readBeans() {
+        Map<Class<?>, String> types = new TreeMap<>(Comparator.comparing(Class::getName));
+        for (String name : beans.getBeanDefinitionNames()) {
+            Class<?> type = beans.getBeanDefinition(name).isAbstract()
+                    ? null
+                    : AutoProxyUtils.determineTargetClass(beans, name);
+            if (type != null && Annotations.mayBeOn(type)) {
+                types.put(ClassUtils.getUserClass(type), name);
+            }
+        }
+        types.forEach(this::readBean);
+    }
+
+    private void readBean(Class<?> type, String name) {
+        List<Method> limited = Annotations.limitedMethods(type);
+        limited.forEach(method -> annotations.guard(method, type));
+        Object bean = limited.isEmpty() ? null : beans.getSingleton(name);
+        boolean interceptable = limited.stream()
+                .noneMatch(method ->
+                        Modifier.isPrivate(method.getModifiers()) || Modifier.isStatic(method.getModifiers()));
+        if (bean != null && interceptable && !(bean instanceof FactoryBean<?>) && !AopUtils.isAopProxy(bean)) {
+            problems.add(
+                    "@RateLimited on " + type.getSimpleName(),
+                    null,
+                    "The bean '" + name + "' was made before Spring could proxy it, so it would not be limited."
+                            + " Inject it lazily into the post-processor that needs it.");
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package dev.ratelimit.config;
+
+import dev.ratelimit.web.ClientAddresses;
+import dev.ratelimit.web.HeaderStyle;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The settings under {@code ratelimit}.
+ *
+ * @param enabled Whether to limit anything. When false, the RateLimiter bean still injects, and allows.
+ * @param policies Policies by name.
+ * @param store Store to use, whatever Redis settings there are. By default Redis if there is one, else memory.
+ * @param redis The limiter's Redis.
+ * @param trustedProxies Addresses or CIDR ranges whose forwarding header counts. By default none, or the private ranges
+ *     under server.forward-headers-strategy=framework.
+ * @param forwardedHeader The one header in which trusted proxies name the client, such as Forwarded, CF-Connecting-IP
+ *     or X-Real-IP.
+ * @param ipv6Prefix Length of the network prefix by which IPv6 clients are counted.
+ * @param apiKeyHeader Header that apiKey reads.
+ * @param headers Headers that describe the limits. Retry-After is always sent.
+ * @param maxWaiters Most threads that max-wait holds at once. By default half of server.tomcat.threads.max, or 10000
+ *     with virtual threads.
+ * @param region This instance's region.
+ */
+@ConfigurationProperties(RateLimitProperties.PREFIX)
+public record RateLimitProperties(
+        @DefaultValue("true") boolean enabled,
+        @DefaultValue Map<String, PolicyProperties> policies,
+        @Nullable StoreType store,
+        @DefaultValue Redis redis,
+        @DefaultValue List<String> trustedProxies,
+        @DefaultValue(ClientAddresses.DEFAULT_HEADER) String forwardedHeader,
+        @DefaultValue("64") int ipv6Prefix,
+        @DefaultValue("X-API-Key") String apiKeyHeader,
+        @DefaultValue("x-ratelimit") Set<HeaderStyle> headers,
+        @Nullable Integer maxWaiters,
+        @Nullable String region) {
+
+    public static final String PREFIX = "ratelimit";
+
+    /** Where usage is kept. */
+    public enum StoreType {
+        /** In Redis, shared by all instances. */
+        REDIS,
+        /** In each instance's own memory. */
+        MEMORY
+    }
+
+    /**
+     * The limiter's Redis.
+     *
+     * @param url URL of a Redis for the limiter: redis://, rediss:// or redis-sentinel://. A cluster's node stands for
+     *     the cluster. By default the application's own Redis is used.
+     * @param timeout Longest that a decision waits for Redis.
+     * @param keyPrefix Start of every key's name. By default spring.application.name, else the main class's name.
+     * @param sslBundle SSL bundle to use with a rediss:// URL.
+     */
+    public record Redis(
+            @Nullable String url,
+            @DefaultValue("250ms") Duration timeout,
+            @Nullable String keyPrefix,
+            @Nullable String sslBundle) {
+
+        /** The URL may hold a password. */
+        @Override
+        public String toString() {
+            return "Redis[timeout=" + timeout + ", keyPrefix=" + keyPrefix + "]";
+        }
+    }
+}

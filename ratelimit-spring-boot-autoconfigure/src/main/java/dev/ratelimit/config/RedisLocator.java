@@ -1,0 +1,222 @@
+package dev.ratelimit.config;
+
+import dev.ratelimit.policy.Names;
+import dev.ratelimit.store.redis.RedisTarget;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.NoUniqueBeanDefinitionException;
+import org.springframework.boot.SpringBootConfiguration;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
+import org.springframework.boot.ssl.NoSuchSslBundleException;
+import org.springframework.boot.ssl.SslBundle;
+import org.springframework.boot.ssl.SslBundles;
+import org.springframework.core.env.Environment;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
+
+/** Finds the limiter's Redis: its own URL, else the application's connection factory, else Spring's plain properties. */
+public final class RedisLocator {
+
+    private static final String SPRING = "spring.data.redis";
+    private static final String OWN_URL = "ratelimit.redis.url";
+    private static final Set<String> READ =
+            Set.of("url", "host", "port", "database", "username", "password", "sslenabled", "sslbundle");
+
+    private final RateLimitProperties properties;
+    private final Problems problems;
+    private final Environment environment;
+    private final Binder binder;
+    private final ListableBeanFactory beans;
+
+    public RedisLocator(Settings settings, Environment environment, ListableBeanFactory beans) {
+        this.properties = settings.properties();
+        this.problems = settings.problems();
+        this.environment = environment;
+        this.binder = Binder.get(environment);
+        this.beans = beans;
+    }
+
+    /** Null means memory, or that a problem has been reported. */
+    public @Nullable RedisTarget locate() {
+        if (!properties.enabled() || properties.store() == RateLimitProperties.StoreType.MEMORY) {
+            return null;
+        }
+        int before = problems.count();
+        String url = properties.redis().url();
+        RedisTarget target =
+                StringUtils.hasText(url) ? target(parse(OWN_URL, url), "ratelimit.redis.ssl-bundle") : ofApplication();
+        if (target == null && problems.count() == before && properties.store() == RateLimitProperties.StoreType.REDIS) {
+            problems.add("ratelimit.store", "redis", "Nothing says where Redis is. Set " + OWN_URL + ".");
+        }
+        // Start-up is going to fail, and need not wait for Redis first.
+        return problems.count() == 0 ? target : null;
+    }
+
+    private @Nullable RedisTarget ofApplication() {
+        RedisConnectionFactory factory;
+        try {
+            factory = beans.getBeanProvider(RedisConnectionFactory.class).getIfAvailable();
+        } catch (NoUniqueBeanDefinitionException e) {
+            problems.add(
+                    OWN_URL,
+                    null,
+                    "The application has several Redis connection factories. Set this, or make one @Primary.");
+            return null;
+        }
+        RedisTarget target = factory == null ? null : ConnectionFactories.targetOf(factory);
+        if (target != null) {
+            return target;
+        }
+        target = ofSpringProperties();
+        if (target == null && factory != null) {
+            problems.add(
+                    OWN_URL,
+                    null,
+                    "The address in the application's " + factory.getClass().getSimpleName()
+                            + " cannot be read. Set this.");
+        }
+        return target;
+    }
+
+    private @Nullable RedisTarget ofSpringProperties() {
+        namesUnder("spring.redis")
+                .forEach(name -> problems.add(
+                        name.toString(), null, "Spring Boot no longer reads it. Move it under " + SPRING + "."));
+        boolean any = false;
+        for (ConfigurationPropertyName name : namesUnder(SPRING)) {
+            String rest = Names.uniform(name.subName(3).toString()).replace(".", "");
+            any |= READ.contains(rest) && text(name.subName(3).toString()) != null;
+            if (!READ.contains(rest) && !rest.startsWith("repositories")) {
+                problems.add(
+                        name.toString(),
+                        null,
+                        "Nothing in this application reads it. Remove it, add spring-boot-starter-data-redis, or set "
+                                + OWN_URL + ".");
+            }
+        }
+        if (!any) {
+            return null;
+        }
+        String url = text("url");
+        RedisURI uri = url != null ? parse(SPRING + ".url", url) : plainUri();
+        Boolean ssl = binder.bind(SPRING + ".ssl.enabled", Boolean.class).orElse(text("ssl.bundle") != null);
+        if (uri != null && ssl) {
+            uri.setSsl(true);
+        }
+        return target(uri, uri != null && uri.isSsl() ? SPRING + ".ssl.bundle" : "ratelimit.redis.ssl-bundle");
+    }
+
+    private RedisURI plainUri() {
+        RedisURI.Builder uri = RedisURI.builder()
+                .withHost(Objects.requireNonNullElse(text("host"), "localhost"))
+                .withPort(number("port", 1, 65_535, RedisURI.DEFAULT_REDIS_PORT))
+                .withDatabase(number("database", 0, Integer.MAX_VALUE, 0));
+        String password = binder.bind(SPRING + ".password", String.class).orElse("");
+        return ConnectionFactories.authenticated(uri, text("username"), password.toCharArray())
+                .build();
+    }
+
+    private int number(String property, int least, int most, int otherwise) {
+        Long number = problems.read(SPRING + "." + property, text(property), each -> Values.whole(each, least, most));
+        return number == null ? otherwise : number.intValue();
+    }
+
+    private @Nullable String text(String property) {
+        String value =
+                binder.bind(SPRING + "." + property, String.class).orElse("").strip();
+        return value.isEmpty() ? null : value;
+    }
+
+    private List<ConfigurationPropertyName> namesUnder(String prefix) {
+        List<ConfigurationPropertyName> names = new ArrayList<>();
+        for (var source : ConfigurationPropertySources.get(environment)) {
+            if (source instanceof IterableConfigurationPropertySource listed) {
+                listed.stream()
+                        .filter(ConfigurationPropertyName.of(prefix)::isAncestorOf)
+                        .forEach(names::add);
+            }
+        }
+        return names;
+    }
+
+    /** Neither the URL nor the parser's message is quoted: both may hold the password. */
+    private @Nullable RedisURI parse(String property, String url) {
+        try {
+            int scheme = Math.max(0, url.indexOf("://"));
+            RedisURI uri = RedisURI.create(
+                    (url.substring(0, scheme).toLowerCase(Locale.ROOT) + url.substring(scheme)).strip());
+            if (uri.getHost() == null || !uri.getHost().matches(".*[@,\\s].*")) {
+                return uri;
+            }
+        } catch (RuntimeException invalid) {
+            // Reported below.
+        }
+        problems.add(
+                property,
+                null,
+                "It is not a Redis URL. Write redis://[user:password@]host:port[/database], rediss://… or"
+                        + " redis-sentinel://host:port,host:port#name, and percent-encode the password.");
+        return null;
+    }
+
+    private @Nullable RedisTarget target(@Nullable RedisURI uri, String bundleProperty) {
+        if (uri == null) {
+            return null;
+        }
+        SslOptions.Builder ssl = SslOptions.builder();
+        String name = binder.bind(bundleProperty, String.class).orElse("").strip();
+        if (!name.isEmpty()) {
+            if (!uri.isSsl()) {
+                problems.add(
+                        bundleProperty, name, "The connection does not use TLS. Use a rediss:// URL, or remove this.");
+            }
+            try {
+                use(beans.getBean(SslBundles.class).getBundle(name), ssl);
+            } catch (NoSuchSslBundleException e) {
+                problems.add(bundleProperty, name, "There is no such bundle. Define it under spring.ssl.bundle.");
+            }
+        }
+        return new RedisTarget(List.of(uri), ssl.build());
+    }
+
+    private static void use(SslBundle bundle, SslOptions.Builder ssl) {
+        ssl.keyManager(bundle.getManagers().getKeyManagerFactory());
+        ssl.trustManager(bundle.getManagers().getTrustManagerFactory());
+        if (bundle.getOptions().getCiphers() != null) {
+            ssl.cipherSuites(bundle.getOptions().getCiphers());
+        }
+        if (bundle.getOptions().getEnabledProtocols() != null) {
+            ssl.protocols(bundle.getOptions().getEnabledProtocols());
+        }
+    }
+
+    /** What keeps this application's keys apart from another's. */
+    public String keyPrefix() {
+        return Stream.of(properties.redis().keyPrefix(), environment.getProperty("spring.application.name"))
+                .filter(StringUtils::hasText)
+                .findFirst()
+                .map(prefix -> StringUtils.trimTrailingCharacter(prefix.strip(), ':'))
+                .orElseGet(this::mainClass);
+    }
+
+    private String mainClass() {
+        return Arrays.stream(beans.getBeanNamesForAnnotation(SpringBootConfiguration.class))
+                .flatMap(name -> Stream.ofNullable(beans.getType(name)))
+                .map(type -> ClassUtils.getUserClass(type).getName())
+                .findFirst()
+                .orElse("application");
+    }
+}

@@ -1,0 +1,115 @@
+package dev.ratelimit.config;
+
+import dev.ratelimit.address.Networks;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.web.ClientAddresses;
+import dev.ratelimit.web.HeaderStyle;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import org.springframework.boot.cloud.CloudPlatform;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.core.env.Environment;
+
+/** The bound properties, and the defaults that follow from the application's other settings. */
+public final class Settings {
+
+    private static final Pattern HEADER_NAME = Pattern.compile("[A-Za-z0-9_.-]+");
+
+    private final Environment environment;
+    private final Problems problems = new Problems();
+    private final RateLimitProperties properties;
+    private final Networks declaredProxies;
+
+    public Settings(Environment environment) {
+        this.environment = environment;
+        StrictBinding binding = new StrictBinding(problems, UnaryOperator.identity());
+        properties = binding.bind(Binder.get(environment), RateLimitProperties.PREFIX, RateLimitProperties.class);
+        binding.reportUnknown(ConfigurationPropertySources.get(environment), RateLimitProperties.PREFIX);
+        declaredProxies = Objects.requireNonNullElse(
+                problems.read("ratelimit.trusted-proxies", Values.joined(properties.trustedProxies()), Networks::parse),
+                Networks.NONE);
+        check();
+    }
+
+    private void check() {
+        if (properties.ipv6Prefix() < 1 || properties.ipv6Prefix() > 128) {
+            problems.add("ratelimit.ipv6-prefix", properties.ipv6Prefix(), "It is out of range. Use 1 to 128.");
+        }
+        if (properties.maxWaiters() != null && properties.maxWaiters() < 0) {
+            problems.add("ratelimit.max-waiters", properties.maxWaiters(), "It is negative. Use 0 or more.");
+        }
+        Duration timeout = properties.redis().timeout();
+        if (timeout.toMillis() < 10 || timeout.toSeconds() > 60) {
+            problems.add("ratelimit.redis.timeout", timeout.toMillis() + "ms", "It is out of range. Use 10ms to 60s.");
+        }
+        if (properties.headers().contains(HeaderStyle.NONE)
+                && properties.headers().size() > 1) {
+            problems.add(
+                    "ratelimit.headers", properties.headers(), "none contradicts the others. Keep one or the other.");
+        }
+        checkHeaderName("ratelimit.api-key-header", properties.apiKeyHeader());
+        checkHeaderName("ratelimit.forwarded-header", properties.forwardedHeader());
+        if (trustedProxies().isEmpty()
+                && !properties.forwardedHeader().strip().equalsIgnoreCase(ClientAddresses.DEFAULT_HEADER)) {
+            problems.add(
+                    "ratelimit.forwarded-header",
+                    properties.forwardedHeader(),
+                    "It is read only from trusted proxies, and there are none. Set ratelimit.trusted-proxies.");
+        }
+    }
+
+    private void checkHeaderName(String property, String name) {
+        if (!HEADER_NAME.matcher(name.strip()).matches()) {
+            problems.add(property, name, "It is not a header's name. Write exactly one.");
+        }
+    }
+
+    public RateLimitProperties properties() {
+        return properties;
+    }
+
+    public Problems problems() {
+        return problems;
+    }
+
+    /** Under {@code native} the container has already walked past the proxies that it trusts, so none are assumed. */
+    public Networks trustedProxies() {
+        return declaredProxies.isEmpty() && forwardStrategy().equals("framework") ? Networks.PRIVATE : declaredProxies;
+    }
+
+    public ClientAddresses clientAddresses() {
+        return new ClientAddresses(
+                trustedProxies(),
+                properties.forwardedHeader().strip(),
+                properties.ipv6Prefix(),
+                forwardStrategy().equals("native"));
+    }
+
+    /** {@code native}, {@code framework} or {@code none}. */
+    public String forwardStrategy() {
+        CloudPlatform platform = CloudPlatform.getActive(environment);
+        String implied = platform != null && platform.isUsingForwardHeaders() ? "native" : "none";
+        return Binder.get(environment)
+                .bind("server.forward-headers-strategy", String.class)
+                .orElse(implied)
+                .strip()
+                .toLowerCase(Locale.ROOT);
+    }
+
+    public int maxWaiters() {
+        if (properties.maxWaiters() != null) {
+            return properties.maxWaiters();
+        }
+        Binder binder = Binder.get(environment);
+        boolean virtual = Runtime.version().feature() >= 21
+                && binder.bind("spring.threads.virtual.enabled", Boolean.class).orElse(false);
+        int threads = binder.bind("server.tomcat.threads.max", Integer.class)
+                .orElseGet(() ->
+                        binder.bind("server.jetty.threads.max", Integer.class).orElse(200));
+        return virtual ? Engine.MAX_ASYNC_WAITERS : threads / 2;
+    }
+}

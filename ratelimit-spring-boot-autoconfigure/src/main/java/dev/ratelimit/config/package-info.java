@@ -1,0 +1,5 @@
+/** Reads properties and annotations into rules, and collects everything that is wrong with them. */
+@NullMarked
+package dev.ratelimit.config;
+
+import org.jspecify.annotations.NullMarked;

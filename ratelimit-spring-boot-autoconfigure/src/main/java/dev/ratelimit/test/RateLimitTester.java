@@ -1,0 +1,48 @@
+package dev.ratelimit.test;
+
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.store.Backend;
+import dev.ratelimit.store.MovableTicker;
+import dev.ratelimit.store.memory.MemoryStore;
+import java.time.Duration;
+
+/**
+ * Lets a test move the limiter's time, clear its counts, and switch it off. Add it with
+ * {@code @Import(RateLimitTester.class)} and inject it. It needs the memory store.
+ */
+public final class RateLimitTester {
+
+    private final Engine engine;
+    private final MemoryStore store;
+    private final MovableTicker ticker;
+    private final boolean enabled;
+
+    RateLimitTester(Engine engine, Backend backend, MovableTicker ticker) {
+        if (!(backend instanceof MemoryStore memory)) {
+            throw new IllegalStateException(
+                    "RateLimitTester needs the memory store. Set ratelimit.store=memory in this test.");
+        }
+        this.engine = engine;
+        this.store = memory;
+        this.ticker = ticker;
+        this.enabled = engine.enabled();
+    }
+
+    /** Moves the limiter's time forward. Work in flight keeps its concurrency slots. */
+    public void advance(Duration time) {
+        ticker.advance(time);
+        engine.renewSlots();
+    }
+
+    /** Forgets all usage, and switches limiting back on. */
+    public void clear() {
+        store.clear();
+        engine.forgetEpisodes();
+        engine.enable(enabled);
+    }
+
+    /** Allows everything until the next {@link #clear}. */
+    public void switchOff() {
+        engine.enable(false);
+    }
+}

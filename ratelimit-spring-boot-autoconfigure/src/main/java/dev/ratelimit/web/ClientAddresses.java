@@ -1,0 +1,93 @@
+package dev.ratelimit.web;
+
+import dev.ratelimit.address.Address;
+import dev.ratelimit.address.Networks;
+import dev.ratelimit.engine.Caller;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
+
+/**
+ * Finds the client behind trusted proxies. Each proxy appends the peer that it saw, so the header is read from the
+ * right, and only for as long as the address found so far is a proxy's: anything further left is the client's own word.
+ */
+public final class ClientAddresses {
+
+    public static final String DEFAULT_HEADER = "X-Forwarded-For";
+
+    private static final Log log = LogFactory.getLog(ClientAddresses.class);
+    private static final int MAX_HOPS = 32;
+    private static final int MAX_ENTRY = 512;
+
+    private final Networks proxies;
+    private final String header;
+    private final boolean standardForm;
+    private final int ipv6Prefix;
+    private final AtomicBoolean hinted;
+
+    /** With {@code resolvedAlready}, the container has put the client in the peer's place, and a header is no surprise. */
+    public ClientAddresses(Networks proxies, String header, int ipv6Prefix, boolean resolvedAlready) {
+        this.proxies = proxies;
+        this.header = header;
+        this.standardForm = header.equalsIgnoreCase("Forwarded");
+        this.ipv6Prefix = ipv6Prefix;
+        this.hinted = new AtomicBoolean(resolvedAlready);
+    }
+
+    public boolean trusts(@Nullable Address peer) {
+        return peer != null && proxies.contains(peer);
+    }
+
+    /** The client's address. {@code headers} gives the lines of a header, in order. */
+    public @Nullable Address resolve(@Nullable Address peer, Function<String, List<String>> headers) {
+        if (!trusts(peer)) {
+            if (!hinted.get() && !headers.apply(header).isEmpty() && !hinted.getAndSet(true)) {
+                log.warn(
+                        "Ignoring " + header + " from a peer that is not a trusted proxy, and counting the peer itself."
+                                + " If it is your proxy, add its address to ratelimit.trusted-proxies.");
+            }
+            return peer;
+        }
+        Address client = peer;
+        List<String> lines = headers.apply(header);
+        int hops = 0;
+        for (int i = lines.size() - 1; i >= 0; i--) {
+            String line = lines.get(i);
+            for (int end = line.length(); end >= 0; ) {
+                int comma = line.lastIndexOf(',', end - 1);
+                Address next = end - comma > MAX_ENTRY ? null : address(line.substring(comma + 1, end));
+                if (next == null || ++hops > MAX_HOPS) {
+                    // The last proxy that made sense stands for whoever is behind it.
+                    return client;
+                }
+                client = next;
+                if (!trusts(client)) {
+                    return client;
+                }
+                end = comma;
+            }
+        }
+        return client;
+    }
+
+    private @Nullable Address address(String entry) {
+        if (!standardForm) {
+            return Address.parse(entry.strip());
+        }
+        for (String pair : StringUtils.tokenizeToStringArray(entry, ";")) {
+            if (StringUtils.startsWithIgnoreCase(pair, "for=")) {
+                return Address.parse(StringUtils.delete(pair.substring("for=".length()), "\""));
+            }
+        }
+        return null;
+    }
+
+    /** What the address is counted as: a new string each time, as {@link RequestFacts#ip} needs. */
+    public String counted(@Nullable Address client) {
+        return client == null ? Caller.NOWHERE.text() : client.client(ipv6Prefix);
+    }
+}

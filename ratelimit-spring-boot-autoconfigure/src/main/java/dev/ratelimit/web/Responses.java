@@ -1,0 +1,186 @@
+package dev.ratelimit.web;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.Refusal;
+import dev.ratelimit.RefusalCustomizer;
+import dev.ratelimit.engine.Standing;
+import dev.ratelimit.engine.Verdict;
+import dev.ratelimit.policy.Limit;
+import dev.ratelimit.policy.Span;
+import dev.ratelimit.rule.InvalidRequestException;
+import dev.ratelimit.store.Outcome;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+
+/**
+ * The headers and refusals of every entry point. Policy names are checked at start-up to need no escaping, and nothing
+ * that a caller sent is ever written back.
+ */
+public final class Responses {
+
+    public static final String EXPOSE_HEADERS = "Access-Control-Expose-Headers";
+
+    private static final String LIMIT = "X-RateLimit-Limit";
+    private static final String REMAINING = "X-RateLimit-Remaining";
+    private static final String RESET = "X-RateLimit-Reset";
+    private static final String WARNING = "X-RateLimit-Warning";
+    private static final String IETF_POLICY = "RateLimit-Policy";
+    private static final String IETF_STATE = "RateLimit";
+    private static final String RETRY_AFTER = "Retry-After";
+    private static final long MAX_IETF_INTEGER = 999_999_999_999_999L;
+
+    private final boolean classic;
+    private final boolean ietf;
+    private final List<RefusalCustomizer> customizers;
+    private final List<String> names = new ArrayList<>();
+    private final String exposed;
+
+    public Responses(Set<HeaderStyle> styles, List<RefusalCustomizer> customizers) {
+        this.classic = styles.contains(HeaderStyle.X_RATELIMIT);
+        this.ietf = styles.contains(HeaderStyle.IETF);
+        this.customizers = customizers;
+        if (classic) {
+            names.addAll(List.of(LIMIT, REMAINING, RESET));
+        }
+        if (ietf) {
+            names.addAll(List.of(IETF_POLICY, IETF_STATE));
+        }
+        if (classic || ietf) {
+            names.add(WARNING);
+        }
+        names.add(RETRY_AFTER);
+        this.exposed = String.join(", ", names);
+    }
+
+    /** Every header that it may write. */
+    public List<String> headerNames() {
+        return Collections.unmodifiableList(names);
+    }
+
+    /** The value of {@link #EXPOSE_HEADERS} that lets a browser's scripts read them. */
+    public String exposedHeaders() {
+        return exposed;
+    }
+
+    /** Writes the headers that describe these standings. */
+    public void describe(List<Standing> standings, BiConsumer<String, String> headers) {
+        Standing decisive = Verdict.decisive(standings);
+        if (decisive == null || !decisive.hasFigures() || !(classic || ietf)) {
+            return;
+        }
+        if (classic) {
+            describe(
+                    decisive.limit().capacity(),
+                    decisive.outcome().remaining(),
+                    decisive.outcome().resetAt(),
+                    headers);
+        }
+        if (ietf) {
+            describeForIetf(standings, decisive, headers);
+        }
+        Standing soft = null;
+        for (int i = 0; i < standings.size() && decisive.outcome().fits(); i++) {
+            Standing each = standings.get(i);
+            if (each.aboveSoftLimit() && (soft == null || each.use() > soft.use())) {
+                soft = each;
+            }
+        }
+        if (soft != null) {
+            headers.accept(
+                    WARNING,
+                    Math.round(100 * soft.use()) + "% of " + soft.limit() + " used in policy "
+                            + soft.claim().policy().name());
+        }
+    }
+
+    private static void describe(long limit, long remaining, long resetAt, BiConsumer<String, String> headers) {
+        headers.accept(LIMIT, Long.toString(limit));
+        headers.accept(REMAINING, Long.toString(remaining));
+        headers.accept(RESET, Long.toString(seconds(resetAt)));
+    }
+
+    private static void describeForIetf(
+            List<Standing> standings, Standing decisive, BiConsumer<String, String> headers) {
+        StringJoiner policies = new StringJoiner(",");
+        for (Standing each : standings) {
+            Limit limit = each.limit();
+            String unit = limit.slots()
+                    ? ";qu=\"concurrent-requests\""
+                    : limit.period().month()
+                            ? ""
+                            : ";w=" + seconds(limit.period().micros());
+            policies.add(ietfName(each) + ";q=" + Math.min(MAX_IETF_INTEGER, limit.count()) + unit);
+        }
+        headers.accept(IETF_POLICY, policies.toString());
+        Outcome outcome = decisive.outcome();
+        headers.accept(
+                IETF_STATE,
+                ietfName(decisive) + ";r=" + Math.min(MAX_IETF_INTEGER, outcome.remaining()) + ";t="
+                        + seconds(outcome.resetAt() - outcome.at()));
+    }
+
+    /** A policy with several limits is several of the draft's policies. */
+    private static String ietfName(Standing standing) {
+        Limit limit = standing.limit();
+        String which = limit.slots() ? "/concurrency" : "/" + limit.period();
+        return '"'
+                + standing.claim().policy().name()
+                + (standing.claim().limits().size() > 1 ? which : "")
+                + '"';
+    }
+
+    /** The response to a decision that refused. */
+    public Refusal refusal(Decision decision) {
+        Map<String, String> headers = new LinkedHashMap<>();
+        if (decision instanceof Verdict verdict) {
+            describe(verdict.standings(), headers::put);
+        } else if (classic) {
+            describe(decision.limit(), decision.remaining(), decision.resetAt().toEpochMilli() * 1_000, headers::put);
+        }
+        String advice = "This request can never fit it.";
+        if (decision.retryAfter().isPresent()) {
+            long wait = Math.max(
+                    1,
+                    seconds(TimeUnit.MICROSECONDS.convert(decision.retryAfter().get())));
+            headers.put(RETRY_AFTER, Long.toString(wait));
+            advice = "Try again in " + wait + " s.";
+        }
+        String policy = decision.policy();
+        Refusal refusal = decision.unavailable()
+                ? problem(
+                        503,
+                        "Service Unavailable",
+                        "Rate limit '" + policy + "' cannot be checked. " + advice,
+                        policy,
+                        headers)
+                : problem(429, "Too Many Requests", "Rate limit '" + policy + "' exceeded. " + advice, policy, headers);
+        for (RefusalCustomizer customizer : customizers) {
+            refusal = customizer.customize(refusal, decision);
+        }
+        return refusal;
+    }
+
+    /** The response to a request that could not be counted. */
+    public Refusal refusal(InvalidRequestException invalid) {
+        return problem(400, "Bad Request", String.valueOf(invalid.getMessage()), invalid.policy(), Map.of());
+    }
+
+    private static Refusal problem(
+            int status, String title, String detail, String policy, Map<String, String> headers) {
+        String body = "{\"type\":\"about:blank\",\"title\":\"" + title + "\",\"status\":" + status + ",\"detail\":\""
+                + detail + "\",\"policy\":\"" + policy + "\"}";
+        return new Refusal(status, headers, "application/problem+json", body);
+    }
+
+    /** Rounded up. */
+    private static long seconds(long micros) {
+        return -Math.floorDiv(-micros, Span.SECOND);
+    }
+}

@@ -1,0 +1,5 @@
+/** What every web stack shares: the client's address, request matching and the response. */
+@NullMarked
+package dev.ratelimit.web;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,106 @@
+package dev.ratelimit.web.servlet;
+
+import dev.ratelimit.web.WebSettings;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletRequestWrapper;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.core.annotation.AnnotationAwareOrderComparator;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.cors.CorsConfiguration;
+import org.springframework.web.cors.CorsConfigurationSource;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.HandlerExecutionChain;
+import org.springframework.web.servlet.HandlerMapping;
+import org.springframework.web.util.ServletRequestPathUtils;
+
+/** Asks Spring MVC, ahead of the dispatcher, what it would do with a request. */
+final class Handlers {
+
+    /**
+     * @param isController whether it is a controller method, rather than static resources or nothing
+     */
+    record Match(
+            String route,
+            Map<?, ?> pathVariables,
+            boolean isController,
+            @Nullable CorsConfiguration cors) {
+
+        static final Match NONE = new Match(WebSettings.NO_ROUTE, Map.of(), false, null);
+
+        /** From the attributes that a handler mapping leaves. */
+        static Match of(HttpServletRequest request, @Nullable Object handler, @Nullable CorsConfiguration cors) {
+            Object pattern = request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
+            Object variables = request.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE);
+            return new Match(
+                    pattern == null ? WebSettings.NO_ROUTE : pattern.toString(),
+                    variables instanceof Map<?, ?> map ? map : Map.of(),
+                    handler instanceof HandlerMethod,
+                    cors);
+        }
+    }
+
+    private final SingletonSupplier<List<HandlerMapping>> mappings;
+
+    Handlers(ListableBeanFactory beans) {
+        mappings = SingletonSupplier.of(
+                () -> BeanFactoryUtils.beansOfTypeIncludingAncestors(beans, HandlerMapping.class).values().stream()
+                        .sorted(AnnotationAwareOrderComparator.INSTANCE)
+                        .toList());
+    }
+
+    Match find(HttpServletRequest original) {
+        HttpServletRequest request = new Scratch(original);
+        try {
+            ServletRequestPathUtils.parseAndCache(request);
+            for (HandlerMapping mapping : mappings.obtain()) {
+                HandlerExecutionChain chain = mapping.getHandler(request);
+                if (chain != null) {
+                    return Match.of(request, chain.getHandler(), cors(chain, request));
+                }
+            }
+            return Match.NONE;
+        } catch (Exception unsupported) {
+            // A wrong method or media type: the dispatcher will answer it, and no handler will run.
+            return Match.NONE;
+        }
+    }
+
+    private static @Nullable CorsConfiguration cors(HandlerExecutionChain chain, HttpServletRequest request) {
+        for (Object interceptor : chain.getInterceptorList()) {
+            if (interceptor instanceof CorsConfigurationSource source) {
+                return source.getCorsConfiguration(request);
+            }
+        }
+        return null;
+    }
+
+    /** Keeps what the mappings write away from the real request. */
+    private static final class Scratch extends HttpServletRequestWrapper {
+
+        private final Map<String, @Nullable Object> attributes = new HashMap<>();
+
+        Scratch(HttpServletRequest request) {
+            super(request);
+        }
+
+        @Override
+        public @Nullable Object getAttribute(String name) {
+            return attributes.containsKey(name) ? attributes.get(name) : super.getAttribute(name);
+        }
+
+        @Override
+        public void setAttribute(String name, @Nullable Object value) {
+            attributes.put(name, value);
+        }
+
+        @Override
+        public void removeAttribute(String name) {
+            attributes.put(name, null);
+        }
+    }
+}

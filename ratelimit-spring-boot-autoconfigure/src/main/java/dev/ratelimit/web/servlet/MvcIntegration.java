@@ -1,0 +1,86 @@
+package dev.ratelimit.web.servlet;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.rule.Ledger;
+import dev.ratelimit.rule.LedgerDecision;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodParameter;
+import org.springframework.web.bind.support.WebDataBinderFactory;
+import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.context.request.async.CallableProcessingInterceptor;
+import org.springframework.web.method.support.HandlerMethodArgumentResolver;
+import org.springframework.web.method.support.ModelAndViewContainer;
+import org.springframework.web.servlet.config.annotation.AsyncSupportConfigurer;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+
+/** Gives controllers their request's {@link Decision}, and keeps slots while a {@code Callable} or a stream runs. */
+public final class MvcIntegration implements WebMvcConfigurer {
+
+    private static final ThreadLocal<Ledger> RUNNING = new ThreadLocal<>();
+
+    private final ServletSupport support;
+
+    public MvcIntegration(ServletSupport support) {
+        this.support = support;
+    }
+
+    @Override
+    public void addArgumentResolvers(List<HandlerMethodArgumentResolver> resolvers) {
+        resolvers.add(new DecisionResolver());
+    }
+
+    @Override
+    public void configureAsyncSupport(AsyncSupportConfigurer configurer) {
+        configurer.registerCallableInterceptors(new WorkTracker());
+    }
+
+    private Ledger ledger(NativeWebRequest request) {
+        return support.exchange(
+                        requireNonNull(request.getNativeRequest(HttpServletRequest.class)),
+                        requireNonNull(request.getNativeResponse(HttpServletResponse.class)))
+                .ledger();
+    }
+
+    private final class DecisionResolver implements HandlerMethodArgumentResolver {
+
+        @Override
+        public boolean supportsParameter(MethodParameter parameter) {
+            return parameter.getParameterType() == Decision.class;
+        }
+
+        @Override
+        public Object resolveArgument(
+                MethodParameter parameter,
+                @Nullable ModelAndViewContainer container,
+                NativeWebRequest request,
+                @Nullable WebDataBinderFactory binders) {
+            return new LedgerDecision(ledger(request));
+        }
+    }
+
+    /** A task runs on after its request has timed out, when the container may have reused the request object. */
+    private final class WorkTracker implements CallableProcessingInterceptor {
+
+        @Override
+        public <T> void preProcess(NativeWebRequest request, Callable<T> task) {
+            Ledger ledger = ledger(request);
+            ledger.workBegan();
+            RUNNING.set(ledger);
+        }
+
+        @Override
+        public <T> void postProcess(NativeWebRequest request, Callable<T> task, @Nullable Object result) {
+            Ledger ledger = RUNNING.get();
+            if (ledger != null) {
+                RUNNING.remove();
+                ledger.workEnded();
+            }
+        }
+    }
+}

@@ -1,0 +1,281 @@
+package dev.ratelimit.web.servlet;
+
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.Refusal;
+import dev.ratelimit.address.Address;
+import dev.ratelimit.engine.Standing;
+import dev.ratelimit.engine.Verdict;
+import dev.ratelimit.expression.Identity;
+import dev.ratelimit.rule.Exchange;
+import dev.ratelimit.rule.InvalidRequestException;
+import dev.ratelimit.rule.Ledger;
+import dev.ratelimit.web.ClientAddresses;
+import dev.ratelimit.web.Responses;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.ServletRequestWrapper;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpSession;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.nio.charset.StandardCharsets;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.HandlerMapping;
+
+/** One servlet request, from the first stage that looks at it to its end. */
+final class ServletExchange implements Exchange {
+
+    /** Where Spring Security keeps who is signed in. */
+    private static final String SESSION_CONTEXT = "SPRING_SECURITY_CONTEXT";
+
+    private final ServletSupport support;
+    private final HttpServletResponse response;
+    private final Ledger ledger;
+
+    /** The filters' progress with it. */
+    final Passage passage = new Passage();
+
+    private volatile HttpServletRequest request;
+    private @Nullable Address address;
+    private @Nullable String ip;
+    private Handlers.@Nullable Match handler;
+    private boolean exposed;
+    private boolean announced;
+
+    ServletExchange(ServletSupport support, HttpServletRequest request, HttpServletResponse response) {
+        this.support = support;
+        this.request = request;
+        this.response = response;
+        this.ledger = new Ledger(support.web.engine());
+    }
+
+    void reached(HttpServletRequest wrapped) {
+        request = wrapped;
+    }
+
+    /** The request now has another path. */
+    void rerouted() {
+        handler = null;
+    }
+
+    @Override
+    public Ledger ledger() {
+        return ledger;
+    }
+
+    @Override
+    public @Nullable Address address() {
+        ip();
+        return address;
+    }
+
+    @Override
+    public String ip() {
+        if (ip == null) {
+            // Spring's ForwardedHeaderFilter hides the header, and passes its left-most entry off as the peer.
+            HttpServletRequest raw = unwrapped(request);
+            ClientAddresses addresses = support.web.addresses();
+            Address peer = Address.parse(Objects.requireNonNullElse(raw.getRemoteAddr(), ""));
+            address = addresses.resolve(peer, name -> Collections.list(raw.getHeaders(name)));
+            ip = addresses.counted(address);
+        }
+        return ip;
+    }
+
+    private static HttpServletRequest unwrapped(HttpServletRequest request) {
+        HttpServletRequest raw = request;
+        while (raw instanceof ServletRequestWrapper wrapper
+                && wrapper.getRequest() instanceof HttpServletRequest inner) {
+            raw = inner;
+        }
+        return raw;
+    }
+
+    @Override
+    public @Nullable Identity identity() {
+        Identity identity = support.identities.current();
+        if (identity == null) {
+            identity = support.identities.of(request.getUserPrincipal());
+        }
+        passage.authenticated |= passage.through && identity != null;
+        return identity;
+    }
+
+    /** Who the session says is signed in, which is known before Spring Security's filters and after them. */
+    @Nullable
+    Identity sessionIdentity() {
+        return support.identities.of(sessionContext());
+    }
+
+    @Nullable
+    Object sessionContext() {
+        HttpSession session = support.isSecured() ? request.getSession(false) : null;
+        return session == null ? null : session.getAttribute(SESSION_CONTEXT);
+    }
+
+    @Override
+    public String method() {
+        return request.getMethod();
+    }
+
+    @Override
+    public String route() {
+        return handler().route();
+    }
+
+    @Override
+    public @Nullable String pathVariable(String name) {
+        return Objects.toString(handler().pathVariables().get(name), null);
+    }
+
+    Handlers.Match handler() {
+        Object chosen = request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE);
+        if (handler == null) {
+            boolean dispatched = chosen != null && request.getDispatcherType() == DispatcherType.REQUEST;
+            handler = dispatched ? Handlers.Match.of(request, chosen, null) : support.handlers.find(request);
+        }
+        return handler;
+    }
+
+    @Override
+    public boolean isHandledBy(Method method) {
+        return request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE) instanceof HandlerMethod chosen
+                && chosen.getMethod().getName().equals(method.getName())
+                && chosen.getMethod().getParameterCount() == method.getParameterCount()
+                && (chosen.getMethod().getDeclaringClass().isAssignableFrom(method.getDeclaringClass())
+                        || method.getDeclaringClass().isAssignableFrom(chosen.getBeanType()));
+    }
+
+    @Override
+    public @Nullable String apiKey() {
+        return header(support.web.apiKeyHeader());
+    }
+
+    @Override
+    public @Nullable String header(String name) {
+        return request.getHeader(name);
+    }
+
+    @Override
+    public @Nullable String param(String name) {
+        return request.getParameter(name);
+    }
+
+    @Override
+    public HttpServletRequest request() {
+        return request;
+    }
+
+    @Override
+    public void announce() {
+        if (response.isCommitted()) {
+            return;
+        }
+        withdraw();
+        List<Standing> standings = ledger.standings();
+        if (!standings.isEmpty()) {
+            announced = true;
+            support.web.responses().describe(standings, response::setHeader);
+            expose();
+        }
+    }
+
+    /** Takes back the headers of an earlier stage. */
+    private void withdraw() {
+        if (announced) {
+            announced = false;
+            for (String name : support.web.responses().headerNames()) {
+                if (response.containsHeader(name)) {
+                    response.setHeader(name, null);
+                }
+            }
+        }
+    }
+
+    private void expose() {
+        if (!exposed && request.getHeader(HttpHeaders.ORIGIN) != null) {
+            exposed = true;
+            response.addHeader(Responses.EXPOSE_HEADERS, support.web.responses().exposedHeaders());
+        }
+    }
+
+    /** Gives back what earlier stages charged, and sets the refusal's headers. */
+    void beginRefusal(Refusal refusal) throws IOException {
+        ledger.giveBack();
+        if (response.isCommitted()) {
+            return;
+        }
+        withdraw();
+        refusal.headers().forEach(response::setHeader);
+        if (request.getHeader(HttpHeaders.ORIGIN) != null) {
+            support.cors.apply(request, response);
+            exposed = response.getHeaders(Responses.EXPOSE_HEADERS)
+                    .contains(support.web.responses().exposedHeaders());
+            expose();
+        }
+    }
+
+    /** Answers with the refusal, through the response as the refusing stage has it. */
+    void refuse(Refusal refusal, HttpServletResponse through) throws IOException {
+        beginRefusal(refusal);
+        if (through.isCommitted()) {
+            return;
+        }
+        byte[] body = refusal.body().getBytes(StandardCharsets.UTF_8);
+        through.resetBuffer();
+        through.setStatus(refusal.status());
+        through.setContentType(refusal.contentType());
+        try {
+            var out = through.getOutputStream();
+            through.setContentLength(body.length);
+            out.write(body);
+        } catch (IllegalStateException writerInUse) {
+            through.getWriter().write(refusal.body());
+        }
+    }
+
+    /** The response for an exception of ours, however it is wrapped; null for any other. */
+    @Nullable
+    Refusal refusalFor(Throwable failure) {
+        Throwable ours = ours(failure);
+        if (ours instanceof RateLimitExceededException exceeded) {
+            return support.web.responses().refusal(exceeded.getDecision());
+        }
+        return ours instanceof InvalidRequestException invalid
+                ? support.web.responses().refusal(invalid)
+                : null;
+    }
+
+    static @Nullable Throwable ours(Throwable failure) {
+        Throwable cause = failure;
+        for (int depth = 0; cause != null && depth < 16; depth++, cause = cause.getCause()) {
+            if (cause instanceof RateLimitExceededException || cause instanceof InvalidRequestException) {
+                return cause;
+            }
+        }
+        return null;
+    }
+
+    /** Charges the rules as {@code scope} sees the request, or answers it. Tells whether it may go on. */
+    boolean admit(Supplier<Verdict> charge, HttpServletResponse through) throws IOException {
+        Refusal refusal;
+        try {
+            Verdict verdict = charge.get();
+            if (verdict.allowed()) {
+                announce();
+                return true;
+            }
+            refusal = support.web.responses().refusal(verdict);
+        } catch (InvalidRequestException invalid) {
+            refusal = support.web.responses().refusal(invalid);
+        }
+        refuse(refusal, through);
+        return false;
+    }
+}
