@@ -27,6 +27,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param maxWaiters Most threads that max-wait holds at once. By default half of server.tomcat.threads.max, or 10000
  *     with virtual threads.
  * @param region This instance's region.
+ * @param admin Changes at run time.
+ * @param gateway Checks by a proxy.
  */
 @ConfigurationProperties(RateLimitProperties.PREFIX)
 public record RateLimitProperties(
@@ -40,9 +42,28 @@ public record RateLimitProperties(
         @DefaultValue("X-API-Key") String apiKeyHeader,
         @DefaultValue("x-ratelimit") Set<HeaderStyle> headers,
         @Nullable Integer maxWaiters,
-        @Nullable String region) {
+        @Nullable String region,
+        @DefaultValue Admin admin,
+        @DefaultValue Gateway gateway) {
 
     public static final String PREFIX = "ratelimit";
+
+    /**
+     * Changes at run time.
+     *
+     * @param enabled Whether to allow changes through Actuator.
+     */
+    public record Admin(@DefaultValue("false") boolean enabled) {}
+
+    /**
+     * Checks by a proxy.
+     *
+     * @param enabled Whether to answer a proxy's checks at /ratelimit/check and /ratelimit/nginx.
+     * @param userHeader Header in which that proxy names the authenticated user.
+     */
+    public record Gateway(
+            @DefaultValue("false") boolean enabled,
+            @Nullable String userHeader) {}
 
     /** Where usage is kept. */
     public enum StoreType {

@@ -1,0 +1,45 @@
+spring:
+  application:
+    name: bookshop
+
+# The sample has no authentication, so it listens on this machine alone.
+server:
+  address: 127.0.0.1
+
+ratelimit:
+  policies:
+    everyone:
+      paths: /api/**
+      key: global
+      limit: 10000000/d
+    per-ip:
+      paths: /api/**
+      key: ip
+      limit: 600/m
+    search:
+      key: apiKey
+      limit: 10/m, 1000/month
+      plan: "@accounts.planOf(key)"
+      plans:
+        pro: 100/m, 50000/month
+        enterprise: unlimited
+    login:
+      paths: /login
+      methods: POST
+      key: ip
+      limit: 5/15m
+      refund-when: status < 400
+    tokens:
+      key: apiKey
+      algorithm: token-bucket
+      limit: 1000/h
+      soft-limit: 80%
+
+management:
+  endpoints:
+    web:
+      exposure:
+        include: health, metrics, prometheus, ratelimit
+  endpoint:
+    health:
+      show-details: always
