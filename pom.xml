@@ -78,6 +78,13 @@
   </build>
 
   <profiles>
+    <!-- Kept out of the usual build, so that nobody else downloads the libraries we compare with. -->
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
     <!-- The formatter check and Error Prone on all code, and NullAway on the source. -->
     <profile>
       <id>lint</id>

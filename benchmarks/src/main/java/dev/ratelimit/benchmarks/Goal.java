@@ -1,0 +1,63 @@
+package dev.ratelimit.benchmarks;
+
+import dev.ratelimit.benchmarks.measure.Figure;
+import dev.ratelimit.benchmarks.measure.Row;
+import java.util.Locale;
+import java.util.function.ToDoubleBiFunction;
+
+/** A bound that each of our rows in a scenario should keep. */
+record Goal(String subject, ToDoubleBiFunction<Result, Row> measure, Side side, double bound, String format) {
+
+    private static final String RATIO = "%.2fx";
+
+    enum Side {
+        AT_LEAST,
+        AT_MOST
+    }
+
+    static Goal timesBestPeer(double bound) {
+        return new Goal("rate against the best peer", Result::timesBestPeer, Side.AT_LEAST, bound, RATIO);
+    }
+
+    static Goal timesNoLimiter(double bound) {
+        return new Goal("rate against no limiter", Result::timesNoLimiter, Side.AT_LEAST, bound, RATIO);
+    }
+
+    static Goal addedTimeOfBestPeer(double bound) {
+        return new Goal("added time against the best peer", Result::addedTimeOfBestPeer, Side.AT_MOST, bound, RATIO);
+    }
+
+    static Goal redisCpuOfBestPeer(double bound) {
+        return new Goal("Redis CPU against the best peer", Result::redisCpuOfBestPeer, Side.AT_MOST, bound, RATIO);
+    }
+
+    static Goal addedP99Micros(double bound) {
+        return new Goal("added p99", Result::addedP99Micros, Side.AT_MOST, bound, "%,.0f µs");
+    }
+
+    static Goal bytesPerKey(double bound) {
+        return new Goal(
+                "Redis memory per key", (result, row) -> row.median(Figure.REDIS_BYTES), Side.AT_MOST, bound, "%.0f B");
+    }
+
+    /** Redis counts calls, not decisions, so this assumes the worst: that every call carried one from each thread. */
+    static Goal percentReachingRedis(double bound, int threads) {
+        return new Goal(
+                "refusals that reach Redis (upper bound)",
+                (result, row) -> 100 * threads * row.median(Figure.SCRIPT_CALLS),
+                Side.AT_MOST,
+                bound,
+                "%.3f%%");
+    }
+
+    String description() {
+        return subject + (side == Side.AT_LEAST ? " ≥ " : " ≤ ") + String.format(Locale.ROOT, format, bound);
+    }
+
+    String verdict(double value) {
+        if (Double.isNaN(value)) {
+            return "not measured";
+        }
+        return (side == Side.AT_LEAST ? value >= bound : value <= bound) ? "met" : "**missed**";
+    }
+}

@@ -1,0 +1,236 @@
+package dev.ratelimit.benchmarks;
+
+import static dev.ratelimit.benchmarks.contenders.EntryPoint.ANNOTATED_CONTROLLER;
+import static dev.ratelimit.benchmarks.contenders.EntryPoint.ANNOTATED_METHOD;
+import static dev.ratelimit.benchmarks.contenders.EntryPoint.BEAN;
+import static dev.ratelimit.benchmarks.contenders.EntryPoint.BEAN_ASYNC;
+import static dev.ratelimit.benchmarks.contenders.EntryPoint.FILTER;
+import static dev.ratelimit.benchmarks.contenders.Peer.NO_LIMITER;
+
+import dev.ratelimit.benchmarks.contenders.Contender;
+import dev.ratelimit.benchmarks.contenders.Ours;
+import dev.ratelimit.benchmarks.contenders.Peer;
+import dev.ratelimit.benchmarks.measure.InMemory;
+import dev.ratelimit.benchmarks.measure.InMemoryBenchmark;
+import dev.ratelimit.benchmarks.measure.KeyMemory;
+import dev.ratelimit.benchmarks.measure.Race;
+import dev.ratelimit.benchmarks.measure.Work;
+import dev.ratelimit.benchmarks.measure.Work.Topology;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Everything that is measured. */
+final class Scenarios {
+
+    private static final Work USUAL = Work.of(64, 10_000);
+    private static final Work HOT_KEY = Work.of(64, 1);
+
+    private static final Contender OUR_BEAN = Ours.through("ours", BEAN);
+    private static final Contender OUR_METHOD = Ours.through("ours", ANNOTATED_METHOD);
+    private static final Contender OUR_FILTER = Ours.through("ours", FILTER);
+    private static final Contender LUA = Peer.LUA.called();
+
+    private static final List<Contender> EXACT = withExactPeers(Peer::called, OUR_BEAN);
+    private static final List<Contender> EXACT_HTTP = withExactPeers(Peer::behindFilter, NO_LIMITER, OUR_FILTER);
+    private static final List<Contender> LEASED = List.of(Ours.leased(BEAN), Peer.BUCKET4J_DELAYED.called());
+    private static final List<Contender> HTTP_ENTRY_POINTS =
+            List.of(NO_LIMITER, OUR_FILTER, Ours.through("ours-annotation", ANNOTATED_CONTROLLER));
+
+    static final List<Scenario> GOALS = List.of(
+            new Scenario(
+                    "many-keys",
+                    "Exact, 64 threads, 10,000 keys",
+                    Race.CALLS,
+                    USUAL,
+                    EXACT,
+                    Goal.timesBestPeer(2),
+                    Goal.redisCpuOfBestPeer(0.5)),
+            new Scenario(
+                    "three-limits",
+                    "Exact, 64 threads, three limits (user, address, global); ours by annotation",
+                    Race.CALLS,
+                    USUAL.underThreeLimits(),
+                    withExactPeers(Peer::called, OUR_METHOD),
+                    Goal.timesBestPeer(4)),
+            new Scenario("hot-key", "Exact, 64 threads, one key", Race.CALLS, HOT_KEY, EXACT, Goal.timesBestPeer(1.2)),
+            new Scenario(
+                    "one-thread",
+                    "Exact, one thread, 10,000 keys",
+                    Race.CALLS,
+                    Work.of(1, 10_000),
+                    EXACT,
+                    Goal.timesBestPeer(0.95)),
+            new Scenario(
+                    "flood",
+                    "64 threads on a spent key",
+                    Race.CALLS,
+                    HOT_KEY.asFlood(),
+                    withExactPeers(
+                            Peer::called,
+                            OUR_BEAN,
+                            Peer.BUCKET4J_DELAYED.called().forReference()),
+                    Goal.timesBestPeer(10),
+                    Goal.percentReachingRedis(1, HOT_KEY.threads())),
+            new Scenario(
+                    "leased-many-keys",
+                    "Leased, 64 threads, 10,000 keys",
+                    Race.CALLS,
+                    USUAL.withLeases(),
+                    LEASED,
+                    Goal.timesBestPeer(3)),
+            new Scenario(
+                    "leased-hot-key",
+                    "Leased, 64 threads, one key",
+                    Race.CALLS,
+                    HOT_KEY.withLeases(),
+                    LEASED,
+                    Goal.timesBestPeer(10)),
+            new Scenario(
+                    "redis-memory",
+                    "Redis memory, one limit, 50,000 keys",
+                    new KeyMemory(),
+                    Work.of(64, 50_000),
+                    List.of(OUR_BEAN, LUA, Peer.BUCKET4J.called(), Peer.REDISSON.called()),
+                    Goal.bytesPerKey(210)),
+            new Scenario(
+                    "http-one-limit",
+                    "HTTP, 64 connections, 10,000 keys",
+                    Race.HTTP,
+                    USUAL,
+                    EXACT_HTTP,
+                    Goal.addedTimeOfBestPeer(0.5)),
+            new Scenario(
+                    "http-three-limits",
+                    "HTTP, 64 connections, three limits",
+                    Race.HTTP,
+                    USUAL.underThreeLimits(),
+                    EXACT_HTTP,
+                    Goal.addedTimeOfBestPeer(0.33)),
+            new Scenario(
+                    "http-leased",
+                    "HTTP, leased, 64 connections, 10,000 keys",
+                    Race.HTTP,
+                    USUAL.withLeases(),
+                    List.of(NO_LIMITER, Ours.leased(FILTER), Peer.BUCKET4J_DELAYED.behindFilter()),
+                    Goal.timesNoLimiter(0.9)),
+            new Scenario(
+                    "http-flood",
+                    "HTTP, 64 connections on a spent key",
+                    Race.HTTP,
+                    HOT_KEY.asFlood(),
+                    List.of(NO_LIMITER, OUR_FILTER, Peer.BUCKET4J_BATCHING.behindFilter()),
+                    Goal.timesNoLimiter(1)),
+            new Scenario(
+                    "http-latency",
+                    "HTTP latency at half of capacity",
+                    Race.HTTP_AT_HALF_CAPACITY,
+                    USUAL,
+                    HTTP_ENTRY_POINTS,
+                    Goal.addedP99Micros(1000)),
+            new Scenario(
+                    "http-latency-moderate",
+                    "HTTP latency at 2,000 requests a second",
+                    Race.httpAt(2000),
+                    USUAL,
+                    HTTP_ENTRY_POINTS,
+                    Goal.addedP99Micros(1000)));
+
+    static final List<Scenario> WIDTH = List.of(
+            new Scenario(
+                    "algorithms",
+                    "Each algorithm, 64 threads, 10,000 keys",
+                    Race.CALLS,
+                    USUAL,
+                    List.of(
+                            Ours.algorithm("sliding-window"),
+                            Ours.algorithm("token-bucket"),
+                            Ours.algorithm("leaky-bucket"),
+                            Ours.algorithm("fixed-window"),
+                            Ours.algorithm("sliding-log"),
+                            LUA)),
+            new Scenario(
+                    "features",
+                    "Other policies and entry points, 64 threads, 10,000 keys",
+                    Race.CALLS,
+                    USUAL,
+                    List.of(
+                            OUR_BEAN,
+                            Ours.through("ours-async", BEAN_ASYNC),
+                            Ours.through("ours-annotation", ANNOTATED_METHOD),
+                            Ours.concurrency(),
+                            Ours.plans(),
+                            Ours.cost(),
+                            Ours.amongPolicies(1000, BEAN))),
+            keys(10),
+            keys(1_000_000),
+            new Scenario(
+                    "http-features",
+                    "HTTP by annotation, and by filter among many policies",
+                    Race.HTTP,
+                    USUAL,
+                    Stream.concat(
+                                    HTTP_ENTRY_POINTS.stream(),
+                                    Stream.of(Ours.amongPolicies(100, FILTER), Ours.amongPolicies(1000, FILTER)))
+                            .toList()),
+            new Scenario(
+                    "cluster",
+                    "Three primaries, 64 threads, 10,000 keys",
+                    Race.CALLS,
+                    USUAL.on(Topology.CLUSTER),
+                    List.of(OUR_BEAN, LUA)),
+            new Scenario(
+                    "cluster-three-limits",
+                    "Three primaries, 64 threads, three limits",
+                    Race.CALLS,
+                    USUAL.underThreeLimits().on(Topology.CLUSTER),
+                    List.of(OUR_METHOD, LUA)),
+            new Scenario(
+                    "cluster-hot-key",
+                    "Three primaries, 64 threads, one key",
+                    Race.CALLS,
+                    HOT_KEY.on(Topology.CLUSTER),
+                    List.of(OUR_BEAN, Ours.sharded(), LUA)),
+            distant(1),
+            distant(8),
+            distant(64),
+            distant(256),
+            new Scenario(
+                    "memory-store",
+                    "No Redis, one thread, 10,000 keys (JMH)",
+                    new InMemory(),
+                    Work.of(1, 10_000),
+                    InMemoryBenchmark.CONTENDERS),
+            new Scenario(
+                    "memory-store-hot-key",
+                    "No Redis, two threads, one key (JMH)",
+                    new InMemory(),
+                    Work.of(2, 1),
+                    InMemoryBenchmark.CONTENDERS));
+
+    private Scenarios() {}
+
+    private static Scenario keys(int count) {
+        return new Scenario(
+                "keys-" + count,
+                "Exact, 64 threads, keys: " + count,
+                Race.CALLS,
+                Work.of(64, count),
+                List.of(OUR_BEAN, LUA));
+    }
+
+    private static Scenario distant(int threads) {
+        return new Scenario(
+                "distant-" + threads,
+                "Redis 1 ms away, 10,000 keys, threads: " + threads,
+                Race.CALLS,
+                Work.of(threads, 10_000).on(Topology.DISTANT),
+                List.of(OUR_BEAN, LUA),
+                Goal.timesBestPeer(1));
+    }
+
+    private static List<Contender> withExactPeers(Function<Peer, Contender> style, Contender... others) {
+        Stream<Peer> peers = Stream.of(Peer.LUA, Peer.BUCKET4J, Peer.BUCKET4J_BATCHING, Peer.REDISSON);
+        return Stream.concat(Stream.of(others), peers.map(style)).toList();
+    }
+}

@@ -1,0 +1,45 @@
+package dev.ratelimit.benchmarks.contenders;
+
+import dev.ratelimit.benchmarks.contenders.Contender.Admits;
+import dev.ratelimit.benchmarks.contenders.Contender.Role;
+import java.util.Locale;
+import java.util.function.Function;
+
+/** The limiters that we compare with. */
+@SuppressWarnings("ImmutableEnumChecker") // The functions hold no state.
+public enum Peer {
+    LUA(LuaBuckets::new),
+    BUCKET4J(Bucket4jBuckets::plain),
+    BUCKET4J_BATCHING(Bucket4jBuckets::batching),
+    BUCKET4J_DELAYED(Bucket4jBuckets::delayed),
+    BUCKET4J_LOCAL(setup -> Bucket4jBuckets.local()),
+    REDISSON(RedissonBuckets::new);
+
+    public static final Contender NO_LIMITER = new Contender(
+            "none", Role.BASELINE, Admits.ALL, setup -> Application.withoutUs().serve(Api.Plain.class));
+
+    private final Function<Setup, Buckets> buckets;
+
+    Peer(Function<Setup, Buckets> buckets) {
+        this.buckets = buckets;
+    }
+
+    public Contender called() {
+        return contender(this::limiter);
+    }
+
+    public Contender behindFilter() {
+        return contender(setup -> Application.withoutUs()
+                .bean("peerFilter", new PeerFilter(limiter(setup)))
+                .serve(Api.Plain.class));
+    }
+
+    private PeerLimiter limiter(Setup setup) {
+        return new PeerLimiter(buckets.apply(setup), setup);
+    }
+
+    private Contender contender(Function<Setup, Limiter> starter) {
+        return new Contender(
+                name().toLowerCase(Locale.ROOT).replace('_', '-'), Role.PEER, Admits.THE_ALLOWANCE, starter);
+    }
+}

@@ -1,0 +1,66 @@
+package dev.ratelimit.benchmarks.measure;
+
+import dev.ratelimit.benchmarks.contenders.Setup;
+import dev.ratelimit.testservers.Link;
+import dev.ratelimit.testservers.RedisCluster;
+import dev.ratelimit.testservers.RedisServer;
+import java.time.Duration;
+import java.util.List;
+
+/** The Redis that the contenders of one scenario share, and its own account of what they cost it. */
+record Backend(Work work, String url, List<RedisServer> primaries, Runnable stop) implements AutoCloseable {
+
+    static Backend start(Work work) {
+        if (work.topology() == Work.Topology.CLUSTER) {
+            // Under full load a node can be slow to answer, and no failover is wanted here.
+            RedisCluster cluster = RedisCluster.start("--cluster-node-timeout", "15000");
+            return new Backend(work, cluster.url(), cluster.primaries(), cluster::close);
+        }
+        RedisServer server = RedisServer.start();
+        if (work.topology() == Work.Topology.SINGLE) {
+            return new Backend(work, server.url(), List.of(server), server::close);
+        }
+        Link link = Link.to(server.port()).delay(Duration.ofMillis(1));
+        return new Backend(work, link.url(), List.of(server), () -> {
+            link.close();
+            server.close();
+        });
+    }
+
+    Setup setup(String namespace, long allowance) {
+        return new Setup(url, work.topology() == Work.Topology.CLUSTER, namespace, work.threeLimits(), allowance);
+    }
+
+    void flush() {
+        primaries.forEach(server -> server.commands().flushall());
+    }
+
+    long keys() {
+        return primaries.stream()
+                .mapToLong(server -> server.commands().dbsize())
+                .sum();
+    }
+
+    long scriptCalls() {
+        return primaries.stream().mapToLong(RedisServer::scriptCalls).sum();
+    }
+
+    double cpuMicros() {
+        return 1e6 * (total("used_cpu_user") + total("used_cpu_sys"));
+    }
+
+    double bytes() {
+        return total("used_memory");
+    }
+
+    @Override
+    public void close() {
+        stop.run();
+    }
+
+    private double total(String field) {
+        return primaries.stream()
+                .mapToDouble(server -> Double.parseDouble(server.info(field).orElseThrow()))
+                .sum();
+    }
+}

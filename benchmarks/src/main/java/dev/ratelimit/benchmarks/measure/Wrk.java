@@ -1,0 +1,57 @@
+package dev.ratelimit.benchmarks.measure;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.ratelimit.benchmarks.contenders.ApiClient;
+import dev.ratelimit.benchmarks.contenders.Server;
+import dev.ratelimit.testservers.Workspace;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.springframework.core.io.ClassPathResource;
+
+/** HTTP load from wrk, which leaves more of the machine to the server than a Java client would. */
+final class Wrk {
+
+    private static final Pattern TALLY = Pattern.compile("tally (\\d+) (\\d+) (\\d+) (\\d+)");
+
+    private Wrk() {}
+
+    /** Runs for whole seconds, rounded up. wrk cannot tell a 429 from another error status. */
+    static Tally flatOut(Crowd crowd, Duration duration) {
+        try (Workspace workspace = new Workspace()) {
+            workspace.write("wrk.lua", new ClassPathResource("wrk.lua").getContentAsString(UTF_8));
+            workspace.write(
+                    "requests", crowd.callers().stream().map(ApiClient::request).collect(joining()));
+            return parse(workspace.run(List.of(
+                    "wrk",
+                    "--threads=1",
+                    "--connections=" + crowd.threads(),
+                    "--duration=" + duration.plusMillis(999).toSeconds(),
+                    "--timeout=10",
+                    "--script=wrk.lua",
+                    "http://127.0.0.1:" + ((Server) crowd.limiter()).port(),
+                    "--",
+                    "requests",
+                    Integer.toString(ThreadLocalRandom.current().nextInt(1_000_000)))));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static Tally parse(String output) {
+        Matcher tally = TALLY.matcher(output);
+        FailedCheck.unless(tally.find(), "wrk printed no tally: " + output);
+        long answered = Long.parseLong(tally.group(1));
+        long refused = Long.parseLong(tally.group(2));
+        long failed = Long.parseLong(tally.group(3));
+        Duration elapsed = Duration.of(Long.parseLong(tally.group(4)), ChronoUnit.MICROS);
+        return new Tally(answered - refused, refused, failed, "socket errors", elapsed, List.of());
+    }
+}

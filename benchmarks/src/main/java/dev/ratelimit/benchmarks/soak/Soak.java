@@ -1,0 +1,109 @@
+package dev.ratelimit.benchmarks.soak;
+
+import dev.ratelimit.benchmarks.contenders.Caller;
+import dev.ratelimit.benchmarks.measure.Crowd;
+import dev.ratelimit.benchmarks.measure.Tally;
+import dev.ratelimit.benchmarks.soak.InstanceMain.Question;
+import dev.ratelimit.testservers.RedisServer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Keeps two instances under an even load while their Redis is frozen and thawed, then killed and restarted. */
+public final class Soak {
+
+    private static final int REQUESTS_PER_SECOND = 500;
+    private static final int CONNECTIONS = 64;
+    private static final Duration BEFORE = Duration.ofSeconds(1);
+    private static final Duration OUTAGE = Duration.ofSeconds(4);
+    private static final Duration AFTER = Duration.ofSeconds(7);
+    private static final Duration POLL = Duration.ofMillis(50);
+
+    /** Few enough that the first outage meets them all, so that later growth is a leak. */
+    private final List<Caller> callers = Caller.first(200);
+
+    private final RedisServer redis;
+    private final List<Instance> instances;
+
+    private Soak(RedisServer redis, List<Instance> instances) {
+        this.redis = redis;
+        this.instances = instances;
+    }
+
+    /** Prints the report and returns whether every check passed. */
+    public static boolean run(int cycles) {
+        try (RedisServer redis = RedisServer.start();
+                Instance first = new Instance(redis.url());
+                Instance second = new Instance(redis.url())) {
+            Soak soak = new Soak(redis, List.of(first, second));
+            List<Episode> episodes = new ArrayList<>();
+            soak.episode(Fault.NONE); // To warm up.
+            episodes.add(soak.episode(Fault.NONE));
+            for (int cycle = 0; cycle < cycles; cycle++) {
+                episodes.add(soak.episode(Fault.FROZEN));
+                episodes.add(soak.episode(Fault.KILLED));
+            }
+            SoakReport report = new SoakReport(episodes);
+            System.out.print(report.markdown());
+            return report.passed();
+        }
+    }
+
+    private Episode episode(Fault fault) {
+        System.err.println("Fault: " + fault);
+        long fallbacksBefore = total(Question.FALLBACKS);
+        List<CompletableFuture<Tally>> loads =
+                instances.stream().map(this::startLoad).toList();
+        pause(BEFORE);
+        fault.begin(redis);
+        pause(OUTAGE);
+        fault.end(redis);
+        Duration recovery = watchRecovery(loads);
+        long scriptCalls = redis.scriptCalls();
+        instances.forEach(instance -> instance.admit(callers.get(0)));
+        return new Episode(
+                fault,
+                loads.stream().map(CompletableFuture::join).toList(),
+                total(Question.FALLBACKS) - fallbacksBefore,
+                recovery,
+                redis.scriptCalls() - scriptCalls >= instances.size(),
+                total(Question.LIVE_HEAP_BYTES),
+                total(Question.THREADS));
+    }
+
+    private CompletableFuture<Tally> startLoad(Instance instance) {
+        Crowd crowd = new Crowd(instance, callers, CONNECTIONS);
+        return CompletableFuture.supplyAsync(
+                () -> crowd.paced(REQUESTS_PER_SECOND, BEFORE.plus(OUTAGE).plus(AFTER)),
+                load -> new Thread(load).start());
+    }
+
+    private Duration watchRecovery(List<CompletableFuture<Tally>> loads) {
+        long usableAt = System.nanoTime();
+        long lastFallbackAt = usableAt;
+        long seen = total(Question.FALLBACKS);
+        while (!loads.stream().allMatch(CompletableFuture::isDone)) {
+            pause(POLL);
+            long fallbacks = total(Question.FALLBACKS);
+            if (fallbacks > seen) {
+                seen = fallbacks;
+                lastFallbackAt = System.nanoTime();
+            }
+        }
+        return Duration.ofNanos(lastFallbackAt - usableAt);
+    }
+
+    private long total(Question question) {
+        return instances.stream().mapToLong(instance -> instance.ask(question)).sum();
+    }
+
+    private static void pause(Duration duration) {
+        try {
+            Thread.sleep(duration.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IllegalStateException(e);
+        }
+    }
+}
