@@ -47,6 +47,12 @@ final class Cluster implements Topology {
     }
 
     @Override
+    public CompletableFuture<List<String>> run(Errand errand) {
+        Lane lane = bySlot[errand.slot()];
+        return lane == null ? Lane.unusable(trouble()) : lane.run(errand);
+    }
+
+    @Override
     public void maintain() {
         Partitions partitions;
         try {

@@ -27,6 +27,11 @@ final class KeyNames {
         root = prefix.replace("%", "%25").replace("{", "%7B").replace("}", "%7D") + ":rl" + VERSION + ":";
     }
 
+    /** A key that is no account. */
+    String of(String name) {
+        return root + name;
+    }
+
     byte[] of(Account account) {
         byte[] head = heads.get(account.limit());
         if (head == null) {

@@ -10,6 +10,7 @@ import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Key;
 import dev.ratelimit.store.Outcome;
 import dev.ratelimit.store.Store;
+import io.lettuce.core.RedisConnectionException;
 import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.List;
@@ -54,6 +55,15 @@ final class Lane implements Store {
         return current == null
                 ? fallback.apply(charges)
                 : current.submit(charges).exceptionallyCompose(failure -> fallback.apply(charges));
+    }
+
+    CompletableFuture<List<String>> run(Errand errand) {
+        Pipeline current = working();
+        return current == null ? unusable(trouble()) : current.run(errand);
+    }
+
+    static <T> CompletableFuture<T> unusable(@Nullable String trouble) {
+        return CompletableFuture.failedFuture(new RedisConnectionException("Redis is unusable: " + trouble));
     }
 
     private @Nullable Pipeline working() {

@@ -10,9 +10,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
@@ -34,6 +36,7 @@ import org.springframework.core.NestedExceptionUtils;
 final class Pipeline {
 
     private static final int MAX_QUEUED = 50_000;
+    private static final int MAX_ERRANDS = 1_000;
     private static final int MAX_CHARGES_PER_CALL = 256;
     private static final int TICKS_PER_DEADLINE = 20;
     private static final int MAX_TIMEOUTS_IN_A_ROW = 3;
@@ -51,6 +54,9 @@ final class Pipeline {
 
     private final Queue<Request> queue = new ConcurrentLinkedQueue<>();
     private final AtomicInteger queued = new AtomicInteger();
+
+    /** Those that Redis has not answered, each with its deadline. */
+    private final Map<CompletableFuture<?>, Long> errands = new ConcurrentHashMap<>();
 
     /** Whether a call could leave now, and the next submitter must therefore wake the connection's thread. */
     private final AtomicBoolean idle = new AtomicBoolean(true);
@@ -93,6 +99,27 @@ final class Pipeline {
             }
         }
         return request.answer;
+    }
+
+    /** Its failure, even by being late, is its caller's alone. */
+    @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
+    CompletableFuture<List<String>> run(Errand errand) {
+        if (errands.size() >= MAX_ERRANDS) {
+            return CompletableFuture.failedFuture(timeout);
+        }
+        CompletableFuture<List<String>> answer = new CompletableFuture<>();
+        errands.put(answer, tick + TICKS_PER_DEADLINE);
+        var unused = CompletableFuture.completedFuture(connection)
+                .thenCompose(errand::sendOver)
+                .whenComplete((reply, failure) -> {
+                    errands.remove(answer);
+                    if (failure == null) {
+                        answer.complete(reply);
+                    } else {
+                        answer.completeExceptionally(failure);
+                    }
+                });
+        return answer;
     }
 
     int queued() {
@@ -159,6 +186,11 @@ final class Pipeline {
             queued.decrementAndGet();
             late.answer.completeExceptionally(timeout);
         }
+        errands.forEach((answer, deadline) -> {
+            if (deadline <= now) {
+                answer.completeExceptionally(timeout);
+            }
+        });
         if (inFlight.isEmpty()) {
             return;
         }
@@ -190,6 +222,7 @@ final class Pipeline {
         List<Call> lost = List.copyOf(inFlight);
         inFlight.clear();
         lost.forEach(call -> call.fail(cause));
+        errands.keySet().forEach(answer -> answer.completeExceptionally(cause));
         flush();
         var unused = connection.channel().closeAsync();
     }

@@ -34,6 +34,7 @@ public final class RedisStore implements Backend {
     private final Duration deadline;
     private final Store fallback;
     private final Connector connector;
+    private final KeyNames names;
     private final Script script;
     private final Traffic traffic = new Traffic();
     private final ScheduledExecutorService maintainer =
@@ -61,7 +62,8 @@ public final class RedisStore implements Backend {
         this.deadline = deadline;
         this.fallback = fallback;
         this.connector = new Connector(target, deadline);
-        this.script = new Script(new KeyNames(prefix), ticker, ownClock, this);
+        this.names = new KeyNames(prefix);
+        this.script = new Script(names, ticker, ownClock, this);
         this.status = new StoreStatus("redis", target.toString(), null, Instant.now());
         this.topology =
                 connector.knownCluster() ? cluster() : new SingleServer(lane(target.toString(), connector::toServer));
@@ -127,6 +129,16 @@ public final class RedisStore implements Backend {
     @Override
     public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
         return topology.apply(charges);
+    }
+
+    /**
+     * Runs another Lua script, whose {@code KEYS[1]} is {@code prefix:rl1:name}. Its errors never affect decisions.
+     *
+     * @return the reply as flat text, without nils; it fails if the script does, at once while Redis is unusable, and
+     *     otherwise by the deadline. It completes on the connection's thread, which must not be blocked.
+     */
+    public CompletableFuture<List<String>> run(String script, String name, String... arguments) {
+        return topology.run(new Errand(script, names.of(name), List.of(arguments)));
     }
 
     @Override

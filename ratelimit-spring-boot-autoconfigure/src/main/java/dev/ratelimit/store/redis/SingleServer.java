@@ -15,6 +15,11 @@ record SingleServer(Lane lane) implements Topology {
     }
 
     @Override
+    public CompletableFuture<List<String>> run(Errand errand) {
+        return lane.run(errand);
+    }
+
+    @Override
     public void maintain() {
         lane.repair(0, 1);
     }
