@@ -1,0 +1,130 @@
+package dev.ratelimit.actuate;
+
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.LivePolicy;
+import dev.ratelimit.engine.Signal;
+import dev.ratelimit.policy.OnFailure;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.rule.Rules;
+import dev.ratelimit.store.Backend;
+import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.store.redis.Traffic;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** The limiter's meters. Their tags come from configuration alone, so no traffic adds a series. */
+public final class RateLimitMetrics implements MeterBinder {
+
+    private static final Duration[] LATENCY_BUCKETS = LongStream.of(
+                    100, 250, 500, 1_000, 2_500, 5_000, 10_000, 25_000, 50_000, 100_000, 250_000, 1_000_000)
+            .mapToObj(micros -> Duration.ofNanos(micros * 1_000))
+            .toArray(Duration[]::new);
+
+    private final Rules rules;
+    private final Engine engine;
+    private final Backend store;
+    private final Tags common;
+
+    public RateLimitMetrics(Rules rules, Engine engine, Backend store, @Nullable String region) {
+        this.rules = rules;
+        this.engine = engine;
+        this.store = store;
+        this.common = region == null || region.isBlank() ? Tags.empty() : Tags.of("region", region.strip());
+    }
+
+    @Override
+    public void bindTo(MeterRegistry registry) {
+        rules.subscribe(rule -> bindPolicy(rule.policy(), registry));
+        Timer latency = Timer.builder("ratelimit.latency")
+                .description("Time to decide, without the time that max-wait held the request")
+                .serviceLevelObjectives(LATENCY_BUCKETS)
+                .tags(common)
+                .register(registry);
+        engine.timeWith(nanos -> latency.record(nanos, TimeUnit.NANOSECONDS));
+        Gauge.builder("ratelimit.degraded", store, each -> each.status().degraded() ? 1 : 0)
+                .description("1 while Redis is unusable and policies follow on-failure, else 0")
+                .tags(common)
+                .register(registry);
+        if (store instanceof RedisStore redis) {
+            bindRedis(redis, registry);
+        }
+    }
+
+    private void bindRedis(RedisStore redis, MeterRegistry registry) {
+        Gauge.builder("ratelimit.redis.queued", redis, RedisStore::queued)
+                .description("Decisions waiting to be sent to Redis")
+                .tags(common)
+                .register(registry);
+        FunctionCounter.builder("ratelimit.redis.calls", redis.traffic(), Traffic::calls)
+                .description("Script calls that carried decisions to Redis")
+                .tags(common)
+                .register(registry);
+        FunctionCounter.builder("ratelimit.redis.decisions", redis.traffic(), Traffic::decisions)
+                .description("Decisions sent to Redis; divided by the calls, the batch size")
+                .tags(common)
+                .register(registry);
+    }
+
+    /** Counters start at zero, or Prometheus would miss their first increase. */
+    private void bindPolicy(LivePolicy live, MeterRegistry registry) {
+        Policy policy = live.terms().policy();
+        Tags tags = common.and("policy", live.name());
+        Map<Signal, Counter> counters = new EnumMap<>(Signal.class);
+        for (Signal signal : Signal.values()) {
+            if (possible(signal, policy)) {
+                counters.put(signal, counter(signal).tags(tags).register(registry));
+            }
+        }
+        live.watch((signal, caller) -> {
+            Counter counter = counters.get(signal);
+            if (counter != null) {
+                counter.increment();
+            }
+        });
+        if (policy.concurrency() != null) {
+            Gauge.builder("ratelimit.slots", live, LivePolicy::slotsInUse)
+                    .description("Concurrency slots that this instance holds")
+                    .tags(tags)
+                    .register(registry);
+        }
+    }
+
+    private static boolean possible(Signal signal, Policy policy) {
+        return switch (signal) {
+            case UNAVAILABLE -> policy.sharing().onFailure() == OnFailure.CLOSED;
+            case SOFT_LIMIT -> policy.softLimit() < 1;
+            default -> true;
+        };
+    }
+
+    private static Counter.Builder counter(Signal signal) {
+        return switch (signal) {
+            case ALLOWED, REFUSED, SHADOW_REFUSED, UNAVAILABLE ->
+                Counter.builder("ratelimit.decisions")
+                        .description("Decisions, by policy and outcome")
+                        .tag("outcome", signal.name().toLowerCase(Locale.ROOT));
+            case FALLBACK -> Counter.builder("ratelimit.fallbacks").description("Decisions made without Redis");
+            case SOFT_LIMIT ->
+                Counter.builder("ratelimit.soft.limit.hits").description("Requests allowed above the soft limit");
+            case EARLY_RETRY ->
+                Counter.builder("ratelimit.early.retries")
+                        .description("Requests refused again before the wait that they were told had passed");
+            case MISSING_KEY ->
+                Counter.builder("ratelimit.missing.keys").description("Requests whose key was null or blank");
+            case EXPRESSION_ERROR ->
+                Counter.builder("ratelimit.expression.errors").description("Expressions that threw");
+        };
+    }
+}
