@@ -1,6 +1,7 @@
 package dev.ratelimit.engine;
 
 import dev.ratelimit.policy.Limit;
+import dev.ratelimit.policy.Rate;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Outcome;
 import org.jspecify.annotations.Nullable;
@@ -14,9 +15,6 @@ public final class Standing {
 
     private long charged;
 
-    /** The part of {@link #charged} that the receipt can give back; a debt lands in another window. */
-    private long refundable;
-
     private @Nullable Slot slot;
 
     Standing(Claim claim, Charge charge, Outcome outcome) {
@@ -24,7 +22,6 @@ public final class Standing {
         this.limit = charge.limit();
         this.outcome = outcome;
         this.charged = charge.amount();
-        this.refundable = charge.amount();
     }
 
     public Claim claim() {
@@ -86,9 +83,8 @@ public final class Standing {
     void settle(long cost) {
         long change;
         synchronized (this) {
-            change = Math.max(cost - charged, -refundable);
+            change = Math.min(cost, Rate.MAX_COUNT) - charged;
             charged += change;
-            refundable += Math.min(0, change);
         }
         if (change != 0 && !limit.slots()) {
             outcome.receipt().settle(change);

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RefusalCache implements Store {
 
-    private static final long TRUSTED_FOR = 250 * Span.MILLISECOND;
+    static final long TRUSTED_FOR = 250 * Span.MILLISECOND;
     private static final int MAX_ENTRIES = 100_000;
 
     private final Store store;

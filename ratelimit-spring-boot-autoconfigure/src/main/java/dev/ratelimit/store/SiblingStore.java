@@ -63,6 +63,9 @@ final class SiblingStore implements Store {
         private final AtomicInteger turn =
                 new AtomicInteger(ThreadLocalRandom.current().nextInt());
 
+        /** Until then all siblings together have under 2% left, and one's refusal can stand for them all. */
+        private volatile long spentUntil;
+
         Family(int shards) {
             seen = new Outcome[shards];
         }
@@ -70,6 +73,9 @@ final class SiblingStore implements Store {
         @Override
         public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
             Charge whole = charges.get(0);
+            if (whole.action() == Action.RESET) {
+                spentUntil = 0;
+            }
             CompletableFuture<Outcome> outcome = whole.action() == Action.TAKE
                     ? take(whole)
                     : askAll(whole, whole.action()).thenApply(all -> summary(whole, all, left(all) >= whole.amount()));
@@ -88,12 +94,13 @@ final class SiblingStore implements Store {
                     return completedFuture(allowed(outcome, estimate(outcome, whole), outcome.receipt()));
                 }
                 // A sibling that is down stands for its own part alone, and must not be waited for twice.
-                return outcome.degraded() ? completedFuture(outcome) : gather(whole, 1);
+                return outcome.degraded() || outcome.at() < spentUntil ? completedFuture(outcome) : gather(whole, 1);
             });
         }
 
         private CompletableFuture<Outcome> gather(Charge whole, int attempt) {
             return askAll(whole, Action.PEEK).thenCompose(all -> {
+                noteIfSpent(whole.limit(), all);
                 if (whole.neverFits() || left(all) < whole.amount() || attempt > MAX_ATTEMPTS) {
                     return completedFuture(summary(whole, all, false));
                 }
@@ -104,6 +111,17 @@ final class SiblingStore implements Store {
                                         allowed(taken.get(0), left(all) - whole.amount(), new Pieces(pieces, taken)))
                                 : gather(whole, attempt + 1));
             });
+        }
+
+        /** Or else an overloaded limit would send every request to every primary, just when it can least afford to. */
+        private void noteIfSpent(Limit limit, List<Outcome> all) {
+            long hundredth = limit.capacity() / 100;
+            if (hundredth >= seen.length && left(all) < hundredth) {
+                Outcome any = all.get(0);
+                long refill = (long) ((double) hundredth / limit.count() * limit.period().micros());
+                long until = any.at() + Math.min(refill, RefusalCache.TRUSTED_FOR);
+                spentUntil = limit.algorithm() == Algorithm.FIXED_WINDOW ? Math.min(until, any.resetAt()) : until;
+            }
         }
 
         private List<Charge> pieces(Charge whole, List<Outcome> all) {

@@ -1,0 +1,196 @@
+package dev.ratelimit.engine;
+
+import static dev.ratelimit.policy.Span.MILLISECOND;
+import static dev.ratelimit.policy.Span.SECOND;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.Sharing;
+import dev.ratelimit.store.Backend;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.LayeredStore;
+import dev.ratelimit.store.Outcome;
+import dev.ratelimit.store.Store;
+import dev.ratelimit.store.StoreStatus;
+import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.support.Stores;
+import dev.ratelimit.support.TestClock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Fifty engines with their leases, sibling keys and refusal caches, on one clock. They share the memory store, which
+ * decides as Redis does, and each request to it is counted as a call.
+ */
+class FleetSimulationTest {
+
+    private static final int INSTANCES = 50;
+    private static final long PERIOD = 10 * SECOND;
+    private static final int PERIODS = 4;
+
+    enum Load {
+        EVEN,
+        SKEWED,
+        STOP_START;
+
+        int instance(Random random, long elapsed) {
+            return switch (this) {
+                case EVEN -> random.nextInt(INSTANCES);
+                case SKEWED -> (int) (Math.pow(random.nextDouble(), 6) * INSTANCES);
+                // Two instances at a time have all the traffic, for 170 ms, and then none.
+                case STOP_START -> (int) ((elapsed / (170 * MILLISECOND) * 2 + random.nextInt(2)) % INSTANCES);
+            };
+        }
+    }
+
+    private final TestClock clock = new TestClock();
+    private final MemoryStore shared = new MemoryStore(clock);
+    private final List<LayeredStore> layers = new ArrayList<>();
+    private final List<Engine> engines = new ArrayList<>();
+    private long calls;
+    private long sweptAt;
+
+    @BeforeEach
+    void startInstances() {
+        clock.set("2030-03-10T10:00:00Z");
+        Store counted = charges -> {
+            calls++;
+            return shared.apply(charges);
+        };
+        for (int i = 0; i < INSTANCES; i++) {
+            layers.add(new LayeredStore(counted, clock));
+            engines.add(new Engine(new Layers(layers.get(i), shared.status()), clock, 0, event -> {}));
+        }
+    }
+
+    @AfterEach
+    void stopInstances() {
+        engines.forEach(Engine::close);
+    }
+
+    static Stream<Object[]> scenarios() {
+        return Stream.of("exact", "leased", "sharded")
+                .flatMap(kind -> Stream.of(Load.values())
+                        .flatMap(load -> Stream.of(
+                                        Algorithm.SLIDING_WINDOW, Algorithm.TOKEN_BUCKET, Algorithm.FIXED_WINDOW)
+                                .flatMap(algorithm -> (kind.equals("leased")
+                                                ? Stream.of(1_000, 20_000)
+                                                : Stream.of(1_000))
+                                        .map(count -> new Object[] {kind, load, algorithm, count}))));
+    }
+
+    /** Demand is 1.25 times the limit: little enough that a stranded permit is a lost one. */
+    @ParameterizedTest
+    @MethodSource("scenarios")
+    void anOverloadedLimitIsNeverPassedAndNearlyReached(String kind, Load load, Algorithm algorithm, int count) {
+        Sharing sharing =
+                kind.equals("leased") ? Stores.leased() : kind.equals("sharded") ? Stores.sharded(8) : Sharing.DEFAULT;
+        // A small bucket, so that the run is not spent on emptying it.
+        long burst = algorithm == Algorithm.TOKEN_BUCKET ? count / 2 : 0;
+        LivePolicy policy = Policies.of(count + "/10s")
+                .algorithm(algorithm)
+                .burst(burst)
+                .sharing(sharing)
+                .live();
+        LivePolicy ideal =
+                Policies.of(count + "/10s").algorithm(algorithm).burst(burst).live();
+        Random random = new Random(count + load.name().hashCode());
+        long requests = PERIODS * count * 5L / 4;
+        long admitted = 0;
+        long possible = 0;
+        try (Engine alone = new Engine(new MemoryStore(clock), clock, 0, event -> {})) {
+            for (long i = 0; i < requests; i++) {
+                admitted +=
+                        allows(load.instance(random, i * PERIODS * PERIOD / requests), policy, Caller.EVERYONE) ? 1 : 0;
+                possible += alone.decide(List.of(ideal.claim(Caller.EVERYONE, null, 1)))
+                                .allowed()
+                        ? 1
+                        : 0;
+                advance(PERIODS * PERIOD / requests);
+            }
+        }
+        report(kind + " " + load + " " + algorithm + " " + count, 100.0 * admitted / possible, requests);
+        // Each sibling's window starts at its own first request, and rounds for itself.
+        long rounding = kind.equals("sharded") && algorithm == Algorithm.SLIDING_WINDOW ? 8 : 0;
+        assertThat(admitted).isBetween(kind.equals("exact") ? possible : (long) (possible * 0.95), possible + rounding);
+        assertThat(admitted).isLessThanOrEqualTo((long) PERIODS * count + burst);
+    }
+
+    @Test
+    void oneHotKeyWellUnderItsLimitHardlyReachesTheStore() {
+        LivePolicy policy = Policies.of("10000000/m").sharing(Stores.leased()).live();
+        Random random = new Random(1);
+        int requests = 200_000;
+        for (int i = 0; i < requests; i++) {
+            assertThat(allows(random.nextInt(INSTANCES), policy, Caller.EVERYONE))
+                    .isTrue();
+            advance(20);
+        }
+        report("leased, one hot key", 100, requests);
+        assertThat((double) calls / requests).isLessThan(0.01);
+    }
+
+    @Test
+    void manyKeysThatEachHitOneInstanceAFewTimesASecondPayOffToo() {
+        LivePolicy policy = Policies.of("1000/m").sharing(Stores.leased()).live();
+        List<Caller> callers = IntStream.range(0, 200)
+                .mapToObj(i -> Caller.of(Caller.Kind.TEXT, "caller" + i))
+                .toList();
+        Random random = new Random(1);
+        int requests = 48_000;
+        for (int i = 0; i < requests; i++) {
+            int caller = random.nextInt(callers.size());
+            assertThat(allows(caller % INSTANCES, policy, callers.get(caller))).isTrue();
+            advance(SECOND / (4 * 200));
+        }
+        report("leased, 200 keys at 4/s", 100, requests);
+        assertThat((double) calls / requests).isLessThan(0.3);
+    }
+
+    private boolean allows(int instance, LivePolicy policy, Caller caller) {
+        return engines.get(instance)
+                .decide(List.of(policy.claim(caller, null, 1)))
+                .allowed();
+    }
+
+    private void advance(long micros) {
+        clock.advance(micros);
+        if (clock.micros() - sweptAt >= 50 * MILLISECOND) {
+            sweptAt = clock.micros();
+            layers.forEach(LayeredStore::sweep);
+        }
+    }
+
+    private void report(String scenario, double accuracy, long requests) {
+        if (Boolean.getBoolean("simulation.print")) {
+            System.out.printf(
+                    "%-45s %6.2f%% of exact, %.3f calls a decision%n", scenario, accuracy, (double) calls / requests);
+        }
+    }
+
+    /** Not shared as far as the engine knows, so that the simulation sweeps the leases, on its own clock. */
+    private record Layers(LayeredStore store, StoreStatus status) implements Backend {
+
+        @Override
+        public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
+            return store.apply(charges);
+        }
+
+        @Override
+        public boolean shared() {
+            return false;
+        }
+
+        @Override
+        public void close() {}
+    }
+}

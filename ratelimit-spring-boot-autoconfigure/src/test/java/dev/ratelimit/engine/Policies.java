@@ -1,0 +1,95 @@
+package dev.ratelimit.engine;
+
+import dev.ratelimit.config.Values;
+import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.Mode;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Rate;
+import dev.ratelimit.policy.Sharing;
+import dev.ratelimit.support.Stores;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Builds a policy with the defaults. */
+final class Policies {
+
+    private final List<Rate> rates;
+    private final Map<String, List<Rate>> plans = new HashMap<>();
+    private Algorithm algorithm = Algorithm.SLIDING_WINDOW;
+    private long burst;
+    private Duration maxWait = Duration.ZERO;
+    private Long concurrency;
+    private double softLimit = 1;
+    private Mode mode = Mode.ENFORCE;
+    private Sharing sharing = Sharing.DEFAULT;
+    private BigDecimal share = BigDecimal.ONE;
+
+    private Policies(String limit) {
+        rates = Values.allowance(limit);
+    }
+
+    static Policies of(String limit) {
+        return new Policies(limit);
+    }
+
+    Policies plan(String name, String limit) {
+        return with(() -> plans.put(name, Values.allowance(limit)));
+    }
+
+    Policies algorithm(Algorithm value) {
+        return with(() -> algorithm = value);
+    }
+
+    Policies burst(long value) {
+        return with(() -> burst = value);
+    }
+
+    Policies maxWait(long millis) {
+        return with(() -> maxWait = Duration.ofMillis(millis));
+    }
+
+    Policies concurrency(long value) {
+        return with(() -> concurrency = value);
+    }
+
+    Policies softLimit(double value) {
+        return with(() -> softLimit = value);
+    }
+
+    Policies shadow() {
+        return with(() -> mode = Mode.SHADOW);
+    }
+
+    Policies sharing(Sharing value) {
+        return with(() -> sharing = value);
+    }
+
+    Policies share(String value) {
+        return with(() -> share = new BigDecimal(value));
+    }
+
+    private Policies with(Runnable change) {
+        change.run();
+        return this;
+    }
+
+    LivePolicy live() {
+        return new LivePolicy(new Policy(
+                Stores.freshName(),
+                rates,
+                plans,
+                algorithm,
+                burst,
+                maxWait,
+                concurrency,
+                softLimit,
+                mode,
+                ZoneOffset.UTC,
+                sharing,
+                share));
+    }
+}

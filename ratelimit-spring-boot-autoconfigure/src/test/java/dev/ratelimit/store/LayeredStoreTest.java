@@ -1,0 +1,217 @@
+package dev.ratelimit.store;
+
+import static dev.ratelimit.policy.Algorithm.FIXED_WINDOW;
+import static dev.ratelimit.policy.Algorithm.SLIDING_WINDOW;
+import static dev.ratelimit.policy.Span.MILLISECOND;
+import static dev.ratelimit.policy.Span.SECOND;
+import static dev.ratelimit.support.Stores.freshName;
+import static dev.ratelimit.support.Stores.leased;
+import static dev.ratelimit.support.Stores.limit;
+import static dev.ratelimit.support.Stores.sharded;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.Limit;
+import dev.ratelimit.policy.Sharing;
+import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.support.Stores;
+import dev.ratelimit.support.TestClock;
+import dev.ratelimit.testservers.RedisCluster;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The refusal cache, leases and sibling keys, over a real cluster. */
+class LayeredStoreTest {
+
+    private static final Key CALLER = Stores.key("caller");
+    private static final TestClock clock = new TestClock();
+    private static RedisCluster cluster;
+    private static RedisStore redis;
+
+    private final LayeredStore one = new LayeredStore(redis, clock);
+    private final LayeredStore other = new LayeredStore(redis, clock);
+
+    @BeforeAll
+    static void connect() {
+        cluster = RedisCluster.start();
+        redis = Stores.redis(cluster.url(), clock);
+    }
+
+    @AfterAll
+    static void disconnect() {
+        redis.close();
+        cluster.close();
+    }
+
+    @BeforeEach
+    void startOnTheHour() {
+        clock.set("2030-03-10T10:00:00Z");
+    }
+
+    @Test
+    void aFloodOnASpentKeyReachesRedisFourTimesASecond() {
+        Limit limit = limit(SLIDING_WINDOW, "1/h");
+        take(one, limit, 1);
+        long before = redis.traffic().decisions();
+        for (int i = 0; i < 1_000; i++) {
+            assertThat(take(one, limit, 1).retryIn()).isEqualTo(3_600 * SECOND + 1 - i * MILLISECOND);
+            clock.advance(MILLISECOND);
+        }
+        assertThat(redis.traffic().decisions() - before).isEqualTo(4);
+    }
+
+    @Test
+    void aCachedRefusalNeverOutlastsItsWait() {
+        Limit limit = limit(Algorithm.TOKEN_BUCKET, "1/100ms");
+        take(one, limit, 1);
+        clock.advance(take(one, limit, 1).retryIn());
+        assertThat(take(one, limit, 1).fits()).isTrue();
+    }
+
+    @Test
+    void aCachedRefusalDoesNotRefuseASmallerCostOrALargerPlan() {
+        String policy = freshName();
+        Limit free = limit(policy, SLIDING_WINDOW, "10/h", Sharing.DEFAULT);
+        take(one, free, 8);
+        assertThat(take(one, free, 5).fits()).isFalse();
+        assertThat(take(one, free, 1).fits()).isTrue();
+        assertThat(take(one, free, 5).fits()).isFalse();
+        assertThat(take(one, limit(policy, SLIDING_WINDOW, "20/h", Sharing.DEFAULT), 5)
+                        .fits())
+                .isTrue();
+    }
+
+    @Test
+    void aRefundOrResetIsSeenAtOnceHereAndWithinAQuarterSecondElsewhere() {
+        Limit limit = limit(SLIDING_WINDOW, "1/h");
+        Receipt receipt = take(one, limit, 1).receipt();
+        assertThat(take(one, limit, 1).fits()).isFalse();
+        receipt.settle(-1);
+        assertThat(take(one, limit, 1).fits()).isTrue();
+
+        assertThat(take(one, limit, 1).fits()).isFalse();
+        assertThat(take(other, limit, 1).fits()).isFalse();
+        ask(one, Action.RESET, limit, 0);
+        assertThat(take(one, limit, 0).fits()).isTrue();
+        clock.advance(250 * MILLISECOND);
+        assertThat(take(other, limit, 1).fits()).isTrue();
+    }
+
+    @Test
+    void siblingKeysReachEveryPrimaryAndAdmitExactlyTheLimit() {
+        Limit limit = limit(freshName(), SLIDING_WINDOW, "100/h", sharded(3));
+        List<Long> remaining = new ArrayList<>();
+        for (Outcome outcome; (outcome = take(one, limit, 1)).fits(); ) {
+            remaining.add(outcome.remaining());
+        }
+        assertThat(remaining).hasSize(100).endsWith(2L, 1L, 0L);
+        assertThat(remaining.get(0)).isBetween(97L, 99L);
+        assertThat(cluster.primaries())
+                .allSatisfy(primary -> assertThat(primary.commands().keys("*:" + limit.name() + ":*"))
+                        .hasSize(1));
+
+        clock.advance(take(one, limit, 1).retryIn());
+        assertThat(take(other, limit, 1).fits()).isTrue();
+    }
+
+    @Test
+    void aCostLargerThanAnySiblingIsBorneBySeveralAndRefundedToThem() {
+        Limit limit = limit(freshName(), FIXED_WINDOW, "100/h", sharded(8));
+        Outcome large = take(one, limit, 90);
+        assertThat(large.remaining()).isEqualTo(10);
+        assertThat(take(one, limit, 11).retryIn()).isEqualTo(3_600 * SECOND);
+        assertThat(take(one, limit, 101).retryIn()).isEqualTo(Outcome.NEVER);
+        large.receipt().settle(-70);
+        assertThat(ask(other, Action.PEEK, limit, 1).remaining()).isEqualTo(80);
+        ask(other, Action.RESET, limit, 0);
+        assertThat(take(other, limit, 100).fits()).isTrue();
+    }
+
+    @Test
+    void aBusyLeasedKeyIsServedLocallyAndGivesBackWhatItDoesNotUse() {
+        Limit limit = limit(freshName(), FIXED_WINDOW, "1000000/h", leased());
+        long before = redis.traffic().decisions();
+        for (int i = 0; i < 5_000; i++) {
+            assertThat(take(one, limit, 1).fits()).isTrue();
+            clock.advance(100);
+        }
+        assertThat(redis.traffic().decisions() - before).isLessThan(30);
+        assertThat(ask(redis, Action.PEEK, limit, 1).remaining()).isLessThan(995_000);
+
+        clock.advance(3 * SECOND);
+        one.sweep();
+        assertThat(ask(redis, Action.PEEK, limit, 1).remaining()).isEqualTo(995_000);
+    }
+
+    @Test
+    void leasedPermitsDieWithTheirFixedWindowAndWithTheirCount() {
+        String policy = freshName();
+        Limit limit = limit(policy, FIXED_WINDOW, "100000/m", leased());
+        clock.advance(59_990 * MILLISECOND);
+        IntStream.range(0, 100).forEach(i -> take(one, limit, 1));
+        assertThat(take(one, limit(policy, FIXED_WINDOW, "50/m", leased()), 1).fits())
+                .isFalse();
+
+        IntStream.range(0, 100).forEach(i -> take(one, limit, 1));
+        ask(redis, Action.PEEK, limit, 1);
+        clock.advance(10 * MILLISECOND);
+        assertThat(take(redis, limit, 100_000).fits()).isTrue();
+        assertThat(take(one, limit, 1).fits()).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"leased", "sharded"})
+    void threadsOnTwoInstancesNeverPassTheLimitAndAreNotRefusedEarly(String kind) throws Exception {
+        Limit limit = limit(freshName(), FIXED_WINDOW, "4000/h", kind.equals("leased") ? leased() : sharded(6));
+        AtomicInteger admitted = new AtomicInteger();
+        ExecutorService threads = Executors.newFixedThreadPool(16);
+        List<Callable<Void>> callers = IntStream.range(0, 16)
+                .<Callable<Void>>mapToObj(thread -> () -> {
+                    while (take(thread % 2 == 0 ? one : other, limit, 1).fits()) {
+                        admitted.incrementAndGet();
+                    }
+                    return null;
+                })
+                .toList();
+        for (Future<Void> each : threads.invokeAll(callers)) {
+            each.get();
+        }
+        threads.shutdown();
+        assertThat(admitted.get()).isBetween(3_800, 4_000);
+
+        one.forget();
+        other.forget();
+        await().until(() -> ask(one, Action.PEEK, limit, 1).remaining() == 4_000 - admitted.get());
+    }
+
+    @Test
+    void aLeasedPermitGoesBackWhenAnotherLimitRefuses() {
+        Charge lease = Charge.of(Action.TAKE, limit(freshName(), FIXED_WINDOW, "10000/h", leased()), CALLER, 1);
+        for (int i = 0; i < 100; i++) {
+            Charge exact = Charge.of(Action.TAKE, limit(SLIDING_WINDOW, i % 2 + "/h"), CALLER, 1);
+            one.apply(List.of(lease, exact)).join();
+        }
+        await().until(() -> ask(one, Action.PEEK, lease.limit(), 1).remaining() == 9_950);
+    }
+
+    private static Outcome take(Store store, Limit limit, long cost) {
+        return ask(store, Action.TAKE, limit, cost);
+    }
+
+    private static Outcome ask(Store store, Action action, Limit limit, long cost) {
+        return store.apply(Charge.of(action, limit, CALLER, cost)).join();
+    }
+}

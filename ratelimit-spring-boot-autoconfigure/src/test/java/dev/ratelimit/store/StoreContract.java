@@ -1,0 +1,423 @@
+package dev.ratelimit.store;
+
+import static dev.ratelimit.policy.Algorithm.FIXED_WINDOW;
+import static dev.ratelimit.policy.Algorithm.LEAKY_BUCKET;
+import static dev.ratelimit.policy.Algorithm.SLIDING_LOG;
+import static dev.ratelimit.policy.Algorithm.SLIDING_WINDOW;
+import static dev.ratelimit.policy.Algorithm.TOKEN_BUCKET;
+import static dev.ratelimit.policy.Span.DAY;
+import static dev.ratelimit.policy.Span.HOUR;
+import static dev.ratelimit.policy.Span.MILLISECOND;
+import static dev.ratelimit.policy.Span.MINUTE;
+import static dev.ratelimit.policy.Span.SECOND;
+import static dev.ratelimit.support.Stores.key;
+import static dev.ratelimit.support.Stores.limit;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.EnumSource.Mode.EXCLUDE;
+
+import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.Limit;
+import dev.ratelimit.policy.Rate;
+import dev.ratelimit.policy.Sharing;
+import dev.ratelimit.policy.Span;
+import dev.ratelimit.support.Stores;
+import dev.ratelimit.support.TestClock;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import static org.assertj.core.api.Assertions.withinPercentage;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What every store does. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class StoreContract {
+
+    private static final Key CALLER = key("caller");
+
+    private final TestClock clock = new TestClock();
+    private Backend store;
+
+    abstract Backend open(Ticker clock);
+
+    /** Stops any server that {@link #open} started. */
+    void stopServers() {}
+
+    @BeforeAll
+    void openStore() {
+        store = open(clock);
+    }
+
+    @AfterAll
+    void closeStore() {
+        store.close();
+        stopServers();
+    }
+
+    @BeforeEach
+    void startOnTheHour() {
+        clock.set("2030-03-10T10:00:00Z");
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EXCLUDE, names = "LEAKY_BUCKET")
+    void aFreshKeyGetsExactlyTheCount(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "3/h");
+        assertThat(Stream.generate(() -> take(limit, 1)).limit(5).map(each -> each.fits() + " " + each.remaining()))
+                .containsExactly("true 2", "true 1", "true 0", "false 0", "false 0");
+        assertThat(store.apply(Charge.of(Action.TAKE, limit, key("other"), 1))
+                        .join()
+                        .fits())
+                .isTrue();
+        assertThat(take(limit(algorithm, "3/h"), 1).fits()).as("another policy").isTrue();
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EXCLUDE, names = "LEAKY_BUCKET")
+    void callersOnManyThreadsGetExactlyTheCount(Algorithm algorithm) throws Exception {
+        Limit limit = limit(algorithm, "100/h");
+        ExecutorService threads = Executors.newFixedThreadPool(16);
+        int admitted = 0;
+        for (Future<Boolean> each : threads.invokeAll(
+                Collections.<Callable<Boolean>>nCopies(400, () -> take(limit, 1).fits()))) {
+            admitted += each.get() ? 1 : 0;
+        }
+        threads.shutdown();
+        assertThat(admitted).isEqualTo(100);
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EXCLUDE, names = "LEAKY_BUCKET")
+    void aRefusedRequestSpendsFromNoLimit(Algorithm algorithm) {
+        Charge minute = Charge.of(Action.TAKE, limit(algorithm, "2/m"), CALLER, 1);
+        Charge day = Charge.of(Action.TAKE, limit(algorithm, "10/d"), CALLER, 1);
+        Charge everyone = Charge.of(Action.TAKE, limit(algorithm, "50/d"), key("global"), 1);
+        assertThat(everyone.key().slot()).isNotEqualTo(CALLER.slot());
+
+        var decisions = Stream.generate(() -> store.apply(List.of(everyone, day, minute)))
+                .limit(10)
+                .toList();
+
+        assertThat(decisions.stream().filter(each -> Outcome.allFit(each.join())))
+                .hasSize(2);
+        assertThat(peek(day.limit()).remaining()).isEqualTo(8);
+        assertThat(store.apply(Charge.of(Action.PEEK, everyone.limit(), everyone.key(), 1))
+                        .join()
+                        .remaining())
+                .isEqualTo(48);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aClientThatRetriesEverySecondKeepsGettingThrough(Algorithm algorithm) {
+        assertThat(admitted(limit(algorithm, "2/4s"), 80, SECOND)).isBetween(38L, 42L);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void oneAMinutePassesOneEachMinute(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "1/m");
+        for (int minute = 0; minute < 5; minute++) {
+            assertThat(admitted(limit, 20, 3 * SECOND)).as("minute %d", minute).isEqualTo(1);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SLIDING_WINDOW", "TOKEN_BUCKET", "FIXED_WINDOW", "SLIDING_LOG"})
+    void aSaturatedLimitKeepsItsRateAndIsFullAgainAfterAYear(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "115/s");
+        long seconds = saturatedSeconds();
+        long admitted = take(limit, 115).fits() ? 115 : 0;
+        // Takes all there is in the middle of each second, and in its last microsecond.
+        clock.advance(-1);
+        for (long tick = 0; tick < seconds * 2; tick++) {
+            clock.advance(500 * MILLISECOND);
+            long left = peek(limit).remaining();
+            assertThat(take(limit, left).fits()).isTrue();
+            admitted += left;
+        }
+        long initialBurst = algorithm == TOKEN_BUCKET ? 115 : 0;
+        assertThat(admitted - initialBurst).isCloseTo(115 * seconds, withinPercentage(0.1));
+        clock.advance(365 * DAY);
+        assertThat(peek(limit).remaining()).isEqualTo(115);
+    }
+
+    /** A day where calls are cheap. The differential test carries the result over to Redis. */
+    long saturatedSeconds() {
+        return 120;
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SLIDING_WINDOW", "TOKEN_BUCKET", "FIXED_WINDOW"})
+    void hugeCountsAndCostsAreExact(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "1000000000000/d");
+        assertThat(take(limit, 50_000).remaining()).isEqualTo(999_999_950_000L);
+        assertThat(take(limit, 999_999_950_001L).fits()).isFalse();
+        assertThat(take(limit, 999_999_950_000L).fits()).isTrue();
+        assertThat(take(limit, 1).fits()).isFalse();
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EXCLUDE, names = "LEAKY_BUCKET")
+    void aChangedCountKeepsWhatWasUsed(Algorithm algorithm) {
+        String policy = Stores.freshName();
+        take(limit(policy, algorithm, "10/h", Sharing.DEFAULT), 8);
+        assertThat(peek(limit(policy, algorithm, "20/h", Sharing.DEFAULT)).remaining())
+                .isEqualTo(12);
+
+        Limit lowered = limit(policy, algorithm, "3/h", Sharing.DEFAULT);
+        Outcome refused = take(lowered, 1);
+        assertThat(refused.fits()).isFalse();
+        assertThat(refused.remaining()).isZero();
+        clock.advance(refused.retryIn());
+        assertThat(take(lowered, 1).fits()).isTrue();
+    }
+
+    @Test
+    void aChangedAlgorithmStartsAfresh() {
+        String policy = Stores.freshName();
+        for (Algorithm algorithm : Algorithm.values()) {
+            assertThat(take(limit(policy, algorithm, "1/h", Sharing.DEFAULT), 1).fits())
+                    .isTrue();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void timeThatStepsBackGrantsNothing(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "1/m");
+        take(limit, 1);
+        clock.advance(-HOUR);
+        assertThat(take(limit, 1).fits()).isFalse();
+        clock.advance(HOUR + SECOND);
+        assertThat(take(limit, 1).fits()).isFalse();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aCostThatCanNeverFitHasNoWaitAndSpendsNothing(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "3/h");
+        for (long cost : new long[] {4, Long.MAX_VALUE}) {
+            assertThat(take(limit, cost)).matches(outcome -> !outcome.fits() && outcome.retryIn() == Outcome.NEVER);
+        }
+        assertThat(take(limit, 3).fits()).isTrue();
+        assertThat(take(limit(algorithm, "0/m"), 0).retryIn()).isEqualTo(Outcome.NEVER);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void peekingSpendsNothingAndResettingForgets(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "1/h");
+        assertThat(peek(limit).fits()).isTrue();
+        assertThat(take(limit, 1).fits()).isTrue();
+        assertThat(peek(limit).fits()).isFalse();
+        store.apply(Charge.of(Action.RESET, limit, CALLER, 0)).join();
+        assertThat(take(limit, 1).fits()).isTrue();
+    }
+
+    @Test
+    void aSlidingWindowStartsAtTheFirstRequestAndWeighsThePreviousByItsOverlap() {
+        clock.advance(17 * SECOND);
+        Limit limit = limit(SLIDING_WINDOW, "100/m");
+        take(limit, 81);
+        clock.advance(59 * SECOND);
+        assertThat(peek(limit).remaining()).isEqualTo(19);
+        clock.advance(16 * SECOND);
+        assertThat(peek(limit).remaining()).as("100 - floor(81 x 75%)").isEqualTo(40);
+    }
+
+    @Test
+    void aTokenBucketAllowsItsBurstAndRefillsEvenly() {
+        Limit limit = Limit.of(
+                Stores.freshName(),
+                TOKEN_BUCKET,
+                new Rate(5, Span.of(6 * SECOND)),
+                20,
+                ZoneOffset.UTC,
+                Sharing.DEFAULT);
+        assertThat(take(limit, 20).fits()).isTrue();
+        assertThat(take(limit, 1).retryIn()).isEqualTo(1_200 * MILLISECOND);
+        clock.advance(3_600 * MILLISECOND);
+        assertThat(peek(limit).remaining()).isEqualTo(3);
+    }
+
+    @Test
+    void aLeakyBucketBooksEvenlySpacedTurnsWithinTheWait() {
+        Charge charge = new Charge(Action.TAKE, limit(LEAKY_BUCKET, "4/s"), CALLER, 1, SECOND, 0);
+        assertThat(Stream.generate(() -> store.apply(charge).join().delay() / MILLISECOND)
+                        .limit(5))
+                .containsExactly(0L, 250L, 500L, 750L, 1_000L);
+        assertThat(store.apply(charge).join().retryIn()).isEqualTo(250 * MILLISECOND);
+    }
+
+    @Test
+    void aSlidingLogIsExactOverEveryWindow() {
+        Limit limit = limit(SLIDING_LOG, "5/m");
+        take(limit, 2);
+        clock.advance(20 * SECOND);
+        take(limit, 3);
+        assertThat(take(limit, 2).retryIn()).isEqualTo(40 * SECOND);
+        assertThat(take(limit, 3).retryIn()).isEqualTo(60 * SECOND);
+        clock.advance(40 * SECOND);
+        assertThat(peek(limit).remaining()).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "1/month, UTC,              2031-01-31T23:59:59Z, 2031-02-01T00:00:00Z",
+        "1/month, Asia/Tokyo,       2031-01-31T15:00:00Z, 2031-02-28T15:00:00Z",
+        "1/month, UTC,              2032-02-28T12:00:00Z, 2032-03-01T00:00:00Z",
+        "1/month, UTC,              2032-02-29T12:00:00Z, 2032-03-01T00:00:00Z",
+        "1/month, America/New_York, 2031-03-01T05:00:00Z, 2031-04-01T04:00:00Z",
+        "1/d,     America/New_York, 2031-03-09T05:00:00Z, 2031-03-10T04:00:00Z",
+        "1/d,     America/New_York, 2031-11-02T04:30:00Z, 2031-11-03T05:00:00Z",
+        "1/h,     Asia/Kolkata,     2031-06-01T10:10:00Z, 2031-06-01T10:30:00Z",
+        "1/week,  UTC,              2031-06-04T10:00:00Z, 2031-06-09T00:00:00Z"
+    })
+    void aFixedWindowEndsByTheLocalCalendar(String rate, ZoneId zone, String now, Instant end) {
+        Limit limit =
+                Limit.of(Stores.freshName(), FIXED_WINDOW, Rate.parseAll(rate).get(0), 1, zone, Sharing.DEFAULT);
+        clock.set(now);
+        Outcome first = take(limit, 1);
+        assertThat(Ticker.instant(first.resetAt())).isEqualTo(end);
+        clock.advance(first.resetAt() - clock.micros() - 1);
+        assertThat(take(limit, 1).fits()).isFalse();
+        clock.advance(1);
+        assertThat(take(limit, 1).fits()).isTrue();
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EXCLUDE, names = "LEAKY_BUCKET")
+    void oneOfFiveReservationsPassesAndSettlingLowGivesTheRestBack(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "100/m");
+        List<Outcome> passed =
+                Stream.generate(() -> store.apply(Charge.of(Action.TAKE, limit, CALLER, 60))).limit(5).toList().stream()
+                        .map(CompletableFuture::join)
+                        .filter(Outcome::fits)
+                        .toList();
+        assertThat(passed).hasSize(1);
+        passed.get(0).receipt().settle(-40);
+        assertThat(peek(limit).remaining()).isEqualTo(80);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aDebtDelaysLaterCalls(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "100/m");
+        take(limit, 10).receipt().settle(140);
+        Outcome refused = take(limit, 1);
+        assertThat(refused.retryIn()).isGreaterThan(30 * SECOND);
+        clock.advance(refused.retryIn());
+        assertThat(take(limit, 1).fits()).isTrue();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"FIXED_WINDOW", "SLIDING_WINDOW"})
+    void aRefundGoesToTheWindowThatWasCharged(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "10/m");
+        take(limit, 1);
+        clock.advance(59 * SECOND);
+        Receipt receipt = take(limit, 6).receipt();
+        clock.advance(2 * SECOND);
+        take(limit, 3);
+        receipt.settle(-6);
+        assertThat(peek(limit).remaining()).isEqualTo(7);
+        receipt.settle(-6);
+        assertThat(peek(limit).remaining()).isEqualTo(7);
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EXCLUDE, names = "LEAKY_BUCKET")
+    void aVeryLateRefundFreesNothingThatOthersSpent(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "10/m");
+        Receipt old = take(limit, 10).receipt();
+        clock.advance(10 * MINUTE);
+        take(limit, 10);
+        old.settle(-10);
+        assertThat(peek(limit).remaining()).isZero();
+    }
+
+    @Test
+    void aSlotIsHeldWhileItIsRenewedAndFreedOnReleaseOrNeglect() {
+        Limit slots = Limit.ofSlots(Stores.freshName(), 2, Sharing.DEFAULT);
+        Receipt renewed = take(slots, 1).receipt();
+        Receipt neglected = take(slots, 1).receipt();
+        assertThat(take(slots, 1).fits()).isFalse();
+
+        for (long elapsed = 5 * SECOND; elapsed <= 5 * MINUTE; elapsed += 5 * SECOND) {
+            clock.advance(5 * SECOND);
+            renewed = renewed.renew().join();
+            assertThat(peek(slots).remaining()).isEqualTo(elapsed < 20 * SECOND ? 0 : 1);
+        }
+        neglected.settle(-1);
+        assertThat(peek(slots).remaining()).isEqualTo(1);
+        renewed.settle(-1);
+        assertThat(peek(slots).remaining()).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theAdvertisedWaitAlwaysSucceedsAndIsNoLongerThanNeeded(Algorithm algorithm) {
+        Random random = new Random(20_300_310);
+        int waits = 0;
+        for (int round = 0; round < 12; round++) {
+            long count = 1 + random.nextLong(algorithm == SLIDING_LOG || round % 2 == 0 ? 20 : 1_000_000_000_000L);
+            long period = (1 + random.nextLong(round % 3 == 0 ? 50 : 86_400_000)) * MILLISECOND;
+            Limit limit = limit(algorithm, count + "/" + period / MILLISECOND + "ms");
+            for (int step = 0; step < 15; step++) {
+                clock.advance(random.nextLong(period / 4));
+                long cost = 1 + random.nextLong(count);
+                Outcome outcome = take(limit, cost);
+                if (!outcome.fits()) {
+                    waits++;
+                    // Rounding at huge counts may add one microsecond.
+                    clock.advance(outcome.retryIn() - 2);
+                    assertThat(ask(Action.PEEK, limit, cost).fits())
+                            .as("just before, %s", limit)
+                            .isFalse();
+                    clock.advance(2);
+                    assertThat(take(limit, cost).fits())
+                            .as("after the wait, %s", limit)
+                            .isTrue();
+                }
+            }
+        }
+        assertThat(waits).isGreaterThan(50);
+    }
+
+    private long admitted(Limit limit, int tries, long gap) {
+        long admitted = 0;
+        for (int i = 0; i < tries; i++) {
+            admitted += take(limit, 1).fits() ? 1 : 0;
+            clock.advance(gap);
+        }
+        return admitted;
+    }
+
+    private Outcome take(Limit limit, long cost) {
+        return ask(Action.TAKE, limit, cost);
+    }
+
+    private Outcome peek(Limit limit) {
+        return ask(Action.PEEK, limit, 1);
+    }
+
+    private Outcome ask(Action action, Limit limit, long cost) {
+        return store.apply(Charge.of(action, limit, CALLER, cost)).join();
+    }
+}
