@@ -4,6 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Span;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -118,7 +120,8 @@ final class SiblingStore implements Store {
             long hundredth = limit.capacity() / 100;
             if (hundredth >= seen.length && left(all) < hundredth) {
                 Outcome any = all.get(0);
-                long refill = (long) ((double) hundredth / limit.count() * limit.period().micros());
+                long refill = (long)
+                        ((double) hundredth / limit.count() * limit.period().micros());
                 long until = any.at() + Math.min(refill, RefusalCache.TRUSTED_FOR);
                 spentUntil = limit.algorithm() == Algorithm.FIXED_WINDOW ? Math.min(until, any.resetAt()) : until;
             }

@@ -125,6 +125,19 @@ class FleetSimulationTest {
         assertThat(admitted).isLessThanOrEqualTo((long) PERIODS * count + burst);
     }
 
+    /** The worst case for leases: the limit is spent before anybody can give anything back. */
+    @ParameterizedTest
+    @CsvSource({"1000, 7", "1000, 30", "20000, 1", "20000, 90", "20000, 500", "20000, 2000", "20000, 6000"})
+    void burstsThatMoveFromInstanceToInstanceStrandUnderFivePercent(int count, int burst) {
+        LivePolicy policy = Policies.of(count + "/h").sharing(Stores.leased()).live();
+        long admitted = 0;
+        for (int i = 0; i < count; i++) {
+            admitted += allows(i / burst % INSTANCES, policy, Caller.EVERYONE) ? 1 : 0;
+        }
+        report("leased, " + count + " at once in bursts of " + burst, 100.0 * admitted / count, count);
+        assertThat(admitted).isGreaterThanOrEqualTo(count * 95L / 100);
+    }
+
     @Test
     void oneHotKeyWellUnderItsLimitHardlyReachesTheStore() {
         LivePolicy policy = Policies.of("10000000/m").sharing(Stores.leased()).live();

@@ -13,6 +13,7 @@ import static dev.ratelimit.policy.Span.SECOND;
 import static dev.ratelimit.support.Stores.key;
 import static dev.ratelimit.support.Stores.limit;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.junit.jupiter.params.provider.EnumSource.Mode.EXCLUDE;
 
 import dev.ratelimit.policy.Algorithm;
@@ -34,7 +35,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.withinPercentage;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;

@@ -1,0 +1,46 @@
+package dev.ratelimit;
+
+import com.jayway.jsonpath.JsonPath;
+import java.lang.reflect.RecordComponent;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
+
+/** Keeps the reference in the docs in step with what an IDE completes. */
+class PropertyReferenceTest {
+
+    private static final Pattern ROW = Pattern.compile("(?m)^\\| `([a-z0-9.-]+?)(?:\\.<name>)?` \\|([^|]*)\\|");
+
+    @Test
+    void everySettingIsListedWithItsDefaultAndDescribedForTheIde() throws IOException {
+        List<Map<String, Object>> metadata =
+                JsonPath.read(Files.readString(Path.of("target/classes/META-INF/spring-configuration-metadata.json")), "$.properties");
+        Map<String, String> documented = rowsUnder("Settings");
+
+        assertThat(documented.keySet())
+                .map(name -> "ratelimit." + name)
+                .containsExactlyInAnyOrderElementsOf(metadata.stream().map(each -> (String) each.get("name")).toList());
+        for (Map<String, Object> property : metadata) {
+            assertThat((String) property.get("description")).as("%s", property).isNotBlank();
+            if (property.get("defaultValue") != null) {
+                assertThat(documented.get(((String) property.get("name")).substring("ratelimit.".length())))
+                        .isEqualTo("`" + property.get("defaultValue") + "`");
+            }
+        }
+    }
+
+    @Test
+    void everyPolicyPropertyIsListed() throws IOException {
+        assertThat(rowsUnder("Policies").keySet())
+                .containsExactlyInAnyOrderElementsOf(Stream.of(PolicyProperties.class.getRecordComponents())
+                        .map(RecordComponent::getName)
+                        .map(DataObjectPropertyName::toDashedForm)
+                        .toList());
+    }
+
+    private static Map<String, String> rowsUnder(String heading) throws IOException {
+        String page = Files.readString(Path.of("../docs/configuration.md"));
+        String section = page.split("\n## " + heading + "\n", 2)[1].split("\n## ", 2)[0];
+        return ROW.matcher(section).results().collect(Collectors.toMap(row -> row.group(1), row -> row.group(2).strip()));
+    }
+}

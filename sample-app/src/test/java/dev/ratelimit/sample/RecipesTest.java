@@ -1,0 +1,69 @@
+package dev.ratelimit.sample;
+
+import static org.springframework.http.MediaType.TEXT_PLAIN;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.boot.webmvc.test.autoconfigure.AutoConfigureMockMvc;
+import org.springframework.test.web.servlet.assertj.MockMvcTester;
+import org.springframework.test.web.servlet.assertj.MvcTestResult;
+
+/** The recipes in the docs, as the sample has them. */
+@SpringBootTest
+@AutoConfigureMockMvc
+@Import(RateLimitTester.class)
+class RecipesTest {
+
+    @Autowired
+    MockMvcTester mvc;
+
+    @Autowired
+    RateLimitTester limits;
+
+    @Autowired
+    RateLimiter limiter;
+
+    @BeforeEach
+    void clear() {
+        limits.clear();
+    }
+
+    @Test
+    void theApiKeyChoosesThePlan() {
+        assertThat(search("free-key")).hasHeader("X-RateLimit-Limit", "10");
+        assertThat(search("unknown-key")).hasHeader("X-RateLimit-Limit", "10");
+        assertThat(search("pro-key")).hasHeader("X-RateLimit-Limit", "100");
+        assertThat(search("enterprise-key")).as("only per-ip is left").hasHeader("X-RateLimit-Limit", "600");
+    }
+
+    @Test
+    void onlyFailedLoginsCount() {
+        IntStream.range(0, 10).forEach(i -> assertThat(login("demo")).hasStatus(204));
+        IntStream.range(0, 5).forEach(i -> assertThat(login("wrong")).hasStatus(401));
+        assertThat(login("demo")).hasStatus(429);
+    }
+
+    @Test
+    void aSummaryReservesItsMostAndPaysForWhatItUsed() {
+        assertThat(summarise(900)).hasStatusOk().containsHeader("X-RateLimit-Warning");
+        assertThat(limiter.peek("tokens", "pro-key").remaining()).isBetween(997L, 999L);
+        assertThat(summarise(1_001)).hasStatus(429).doesNotContainHeader("Retry-After");
+        assertThat(summarise(-1)).hasStatus(400);
+    }
+
+    private MvcTestResult search(String apiKey) {
+        return mvc.get().uri("/api/search").header("X-API-Key", apiKey).exchange();
+    }
+
+    private MvcTestResult login(String password) {
+        return mvc.post().uri("/login").param("username", "demo").param("password", password).exchange();
+    }
+
+    private MvcTestResult summarise(int maxTokens) {
+        return mvc.post()
+                .uri("/api/summary?maxTokens=" + maxTokens)
+                .header("X-API-Key", "pro-key")
+                .contentType(TEXT_PLAIN)
+                .content("Call me Ishmael. Some years ago, never mind how long.")
+                .exchange();
+    }
+}
