@@ -3,10 +3,14 @@ package dev.ratelimit;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.stream.Stream;
 import org.jspecify.annotations.NullMarked;
+import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
 
@@ -26,7 +30,12 @@ class ArchitectureTest {
         usesOnly("dev.ratelimit.policy");
         usesOnly("dev.ratelimit.store", "dev.ratelimit.policy", "com.github.benmanes..");
         usesOnly("dev.ratelimit.store.memory", "dev.ratelimit.store", "dev.ratelimit.policy", "com.github.benmanes..");
-        usesOnly("dev.ratelimit.engine", "dev.ratelimit", "dev.ratelimit.store", "dev.ratelimit.policy", "com.github.benmanes..");
+        usesOnly(
+                "dev.ratelimit.engine",
+                "dev.ratelimit",
+                "dev.ratelimit.store",
+                "dev.ratelimit.policy",
+                "com.github.benmanes..");
     }
 
     @Test
@@ -34,12 +43,21 @@ class ArchitectureTest {
         confined("io.lettuce..", "..store.redis", "..config");
         confined("io.micrometer..", "..actuate..", "..autoconfigure");
         confined("jakarta.servlet..", "..web.servlet", "..web.gateway", "..autoconfigure");
-        confined("org.springframework.security..", "dev.ratelimit.security", "..web.servlet", "..web.reactive", "..autoconfigure");
+        confined(
+                "org.springframework.security..",
+                "dev.ratelimit.security",
+                "..web.servlet",
+                "..web.reactive",
+                "..autoconfigure");
     }
 
     @Test
     void nothingNeedsJacksonWhoseVersionDiffersBetweenBootLines() {
-        noClasses().should().dependOnClassesThat().resideInAnyPackage("com.fasterxml..", "tools.jackson..").check(LIBRARY);
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("com.fasterxml..", "tools.jackson..")
+                .check(LIBRARY);
     }
 
     @Test
@@ -58,11 +76,24 @@ class ArchitectureTest {
     }
 
     private static void usesOnly(String layer, String... others) {
-        String[] allowed = Stream.concat(Stream.of(layer, "java..", "org.jspecify..", ""), Stream.of(others)).toArray(String[]::new);
-        classes().that().resideInAPackage(layer).should().onlyDependOnClassesThat().resideInAnyPackage(allowed).check(LIBRARY);
+        String[] allowed = Stream.concat(Stream.of(layer, "java..", "org.jspecify..", ""), Stream.of(others))
+                .toArray(String[]::new);
+        classes()
+                .that()
+                .resideInAPackage(layer)
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(allowed)
+                .check(LIBRARY);
     }
 
     private static void confined(String library, String... users) {
-        noClasses().that().resideOutsideOfPackages(users).should().dependOnClassesThat().resideInAPackage(library).check(LIBRARY);
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(users)
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(library)
+                .check(LIBRARY);
     }
 }

@@ -1,9 +1,19 @@
 package dev.ratelimit;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.jayway.jsonpath.JsonPath;
+import dev.ratelimit.config.PolicyProperties;
+import java.io.IOException;
 import java.lang.reflect.RecordComponent;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 
 /** Keeps the reference in the docs in step with what an IDE completes. */
@@ -13,13 +23,15 @@ class PropertyReferenceTest {
 
     @Test
     void everySettingIsListedWithItsDefaultAndDescribedForTheIde() throws IOException {
-        List<Map<String, Object>> metadata =
-                JsonPath.read(Files.readString(Path.of("target/classes/META-INF/spring-configuration-metadata.json")), "$.properties");
+        List<Map<String, Object>> metadata = JsonPath.read(
+                Files.readString(Path.of("target/classes/META-INF/spring-configuration-metadata.json")),
+                "$.properties");
         Map<String, String> documented = rowsUnder("Settings");
 
         assertThat(documented.keySet())
                 .map(name -> "ratelimit." + name)
-                .containsExactlyInAnyOrderElementsOf(metadata.stream().map(each -> (String) each.get("name")).toList());
+                .containsExactlyInAnyOrderElementsOf(
+                        metadata.stream().map(each -> (String) each.get("name")).toList());
         for (Map<String, Object> property : metadata) {
             assertThat((String) property.get("description")).as("%s", property).isNotBlank();
             if (property.get("defaultValue") != null) {
@@ -41,6 +53,9 @@ class PropertyReferenceTest {
     private static Map<String, String> rowsUnder(String heading) throws IOException {
         String page = Files.readString(Path.of("../docs/configuration.md"));
         String section = page.split("\n## " + heading + "\n", 2)[1].split("\n## ", 2)[0];
-        return ROW.matcher(section).results().collect(Collectors.toMap(row -> row.group(1), row -> row.group(2).strip()));
+        return ROW.matcher(section)
+                .results()
+                .collect(Collectors.toMap(
+                        row -> row.group(1), row -> row.group(2).strip()));
     }
 }

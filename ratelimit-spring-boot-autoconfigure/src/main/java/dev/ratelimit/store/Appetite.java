@@ -8,7 +8,8 @@ import dev.ratelimit.policy.Span;
  *
  * <ul>
  *   <li>a few times the last, and what this instance is likely to spend before it expires;
- *   <li>this instance's share of 4% of the limit, so that all instances together hold about that much;
+ *   <li>3% of what this instance has itself spent lately, so that all instances together strand at most 3% of what they
+ *       admitted; or, so that a new key need not earn its first slices, its share of 0.5% of the limit;
  *   <li>its share of half of what is left, so that slices vanish as the allowance runs out.
  * </ul>
  *
@@ -17,7 +18,8 @@ import dev.ratelimit.policy.Span;
 final class Appetite {
 
     private static final long LONGEST_LIFE = 3 * Span.SECOND;
-    private static final double MOST_HELD = 0.04;
+    private static final double OF_OWN_USE = 0.03;
+    private static final double OF_THE_LIMIT = 0.005;
     private static final int GROWTH = 4;
 
     private long spentSinceSizing;
@@ -49,7 +51,8 @@ final class Appetite {
         double share = Math.min(1, recentUse / Math.max(1, limit.capacity() - leftInStore - held));
         double wanted =
                 Math.min((double) GROWTH * Math.max(lastSlice, spentSinceSizing), pace * longestLife(limit) * 0.75);
-        double fair = share * Math.min(MOST_HELD * limit.capacity(), (leftInStore - own) / 2.0);
+        double earned = Math.max(OF_OWN_USE * recentUse, share * OF_THE_LIMIT * limit.capacity());
+        double fair = Math.min(earned, share * (leftInStore - own) / 2);
         lastSlice = (long) Math.max(0, Math.min(wanted, fair));
         spentSinceSizing = 0;
         sizedAt = now;

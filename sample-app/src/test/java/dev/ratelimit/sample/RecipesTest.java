@@ -1,5 +1,12 @@
 package dev.ratelimit.sample;
 
+import org.junit.jupiter.api.BeforeEach;
+import org.springframework.context.annotation.Import;
+import java.util.stream.IntStream;
+import dev.ratelimit.test.RateLimitTester;
+import dev.ratelimit.RateLimiter;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.springframework.http.MediaType.TEXT_PLAIN;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;

@@ -1,5 +1,20 @@
 package dev.ratelimit.sample;
 
+import org.junit.jupiter.api.AfterAll;
+import java.util.ArrayList;
+import org.junit.jupiter.api.BeforeAll;
+import java.util.stream.Collectors;
+import java.time.Duration;
+import dev.ratelimit.testservers.FreePort;
+import java.net.http.HttpResponse;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import dev.ratelimit.testservers.RedisServer;
+import org.junit.jupiter.api.Test;
+import dev.ratelimit.testservers.Workspace;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
