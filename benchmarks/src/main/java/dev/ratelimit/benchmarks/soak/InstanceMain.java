@@ -26,8 +26,7 @@ final class InstanceMain {
 
     public static void main(String[] args) {
         // A pool that grows under a stall would look like a leak.
-        System.setProperty("server.tomcat.threads.min-spare", "100");
-        System.setProperty("server.tomcat.threads.max", "100");
+        System.setProperty("server.tomcat.threads.min-spare", "200");
         Setup setup = new Setup(args[0], false, "soak", true, Setup.AMPLE);
         try (Server server = (Server) Ours.through("ours", EntryPoint.FILTER).start(setup);
                 Scanner questions = new Scanner(System.in, UTF_8)) {

@@ -14,7 +14,10 @@ import java.util.concurrent.CompletableFuture;
 public final class Soak {
 
     private static final int REQUESTS_PER_SECOND = 500;
-    private static final int CONNECTIONS = 64;
+
+    /** More than arrive within one deadline, so that no request waits for a connection. */
+    private static final int CONNECTIONS = 200;
+
     private static final Duration BEFORE = Duration.ofSeconds(1);
     private static final Duration OUTAGE = Duration.ofSeconds(4);
     private static final Duration AFTER = Duration.ofSeconds(7);

@@ -25,7 +25,7 @@ record SoakReport(List<Episode> episodes) {
                 "Fault",
                 "Requests",
                 "Failed",
-                "Without Redis",
+                "Fallbacks (one for each limit)",
                 "Worst added, ms",
                 "Recovery, ms",
                 "Live heap, MB",
