@@ -48,7 +48,7 @@ final class ConnectionFactories {
         RedisConfiguration given =
                 (RedisConfiguration) new DirectFieldAccessor(factory).getPropertyValue("configuration");
         RedisConfiguration where = firstOf(given, factory.getStandaloneConfiguration());
-        return target(
+        RedisTarget target = target(
                 where,
                 uri -> {
                     uri.withSsl(client.isUseSsl())
@@ -59,6 +59,19 @@ final class ConnectionFactories {
                             .ifPresent(uri::withAuthentication);
                 },
                 client.getClientOptions().map(ClientOptions::getSslOptions).orElseGet(SslOptions::create));
+        return target == null
+                ? null
+                : client.getClientResources()
+                        .map(own -> new RedisTarget(target.seeds(), target.ssl(), own.socketAddressResolver()))
+                        .orElse(target);
+    }
+
+    /** Whether it has certificates of its own that cannot be read back from it. */
+    static boolean hidesCertificates(RedisConnectionFactory factory) {
+        return !(factory instanceof LettuceConnectionFactory)
+                && factory instanceof JedisConnectionFactory jedis
+                && jedis.isUseSsl()
+                && jedis.getClientConfiguration().getSslSocketFactory().isPresent();
     }
 
     private static RedisConfiguration firstOf(@Nullable RedisConfiguration... candidates) {

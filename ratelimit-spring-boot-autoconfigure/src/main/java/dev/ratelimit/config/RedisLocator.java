@@ -7,12 +7,12 @@ import io.lettuce.core.SslOptions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.NoSuchBeanDefinitionException;
 import org.springframework.beans.factory.NoUniqueBeanDefinitionException;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -32,6 +32,7 @@ public final class RedisLocator {
 
     private static final String SPRING = "spring.data.redis";
     private static final String OWN_URL = "ratelimit.redis.url";
+    private static final String OWN_BUNDLE = "ratelimit.redis.ssl-bundle";
     private static final Set<String> READ =
             Set.of("url", "host", "port", "database", "username", "password", "sslenabled", "sslbundle");
 
@@ -57,7 +58,7 @@ public final class RedisLocator {
         int before = problems.count();
         String url = properties.redis().url();
         RedisTarget target =
-                StringUtils.hasText(url) ? target(parse(OWN_URL, url), "ratelimit.redis.ssl-bundle") : ofApplication();
+                StringUtils.hasText(url) ? secured(target(parse(OWN_URL, url)), OWN_BUNDLE) : ofApplication();
         if (target == null && problems.count() == before && properties.store() == RateLimitProperties.StoreType.REDIS) {
             problems.add("ratelimit.store", "redis", "Nothing says where Redis is. Set " + OWN_URL + ".");
         }
@@ -77,8 +78,8 @@ public final class RedisLocator {
             return null;
         }
         RedisTarget target = factory == null ? null : ConnectionFactories.targetOf(factory);
-        if (target != null) {
-            return target;
+        if (factory != null && target != null) {
+            return secured(target, ConnectionFactories.hidesCertificates(factory) ? namedBundle() : OWN_BUNDLE);
         }
         target = ofSpringProperties();
         if (target == null && factory != null) {
@@ -89,6 +90,22 @@ public final class RedisLocator {
                             + " cannot be read. Set this.");
         }
         return target;
+    }
+
+    private String namedBundle() {
+        String property = bundleProperty();
+        if (value(property) == null) {
+            problems.add(
+                    OWN_BUNDLE,
+                    null,
+                    "The certificates in the application's JedisConnectionFactory cannot be read. Name an SSL bundle"
+                            + " that holds them.");
+        }
+        return property;
+    }
+
+    private String bundleProperty() {
+        return value(OWN_BUNDLE) == null && text("ssl.bundle") != null ? SPRING + ".ssl.bundle" : OWN_BUNDLE;
     }
 
     private @Nullable RedisTarget ofSpringProperties() {
@@ -116,12 +133,20 @@ public final class RedisLocator {
         if (uri != null && ssl) {
             uri.setSsl(true);
         }
-        return target(uri, uri != null && uri.isSsl() ? SPRING + ".ssl.bundle" : "ratelimit.redis.ssl-bundle");
+        return secured(target(uri), uri != null && uri.isSsl() ? bundleProperty() : OWN_BUNDLE);
     }
 
     private RedisURI plainUri() {
+        String host = Objects.requireNonNullElse(text("host"), "localhost");
+        if (!RedisUrls.isHost(host)) {
+            problems.add(
+                    SPRING + ".host",
+                    null,
+                    "It is more than a host's name or address. Put a port in " + SPRING + ".port, or a URL in " + SPRING
+                            + ".url.");
+        }
         RedisURI.Builder uri = RedisURI.builder()
-                .withHost(Objects.requireNonNullElse(text("host"), "localhost"))
+                .withHost(host)
                 .withPort(number("port", 1, 65_535, RedisURI.DEFAULT_REDIS_PORT))
                 .withDatabase(number("database", 0, Integer.MAX_VALUE, 0));
         String password = binder.bind(SPRING + ".password", String.class).orElse("");
@@ -134,9 +159,12 @@ public final class RedisLocator {
         return number == null ? otherwise : number.intValue();
     }
 
-    private @Nullable String text(String property) {
-        String value =
-                binder.bind(SPRING + "." + property, String.class).orElse("").strip();
+    private @Nullable String text(String springProperty) {
+        return value(SPRING + "." + springProperty);
+    }
+
+    private @Nullable String value(String property) {
+        String value = binder.bind(property, String.class).orElse("").strip();
         return value.isEmpty() ? null : value;
     }
 
@@ -155,44 +183,40 @@ public final class RedisLocator {
     /** Neither the URL nor the parser's message is quoted: both may hold the password. */
     private @Nullable RedisURI parse(String property, String url) {
         try {
-            int scheme = Math.max(0, url.indexOf("://"));
-            RedisURI uri = RedisURI.create(
-                    (url.substring(0, scheme).toLowerCase(Locale.ROOT) + url.substring(scheme)).strip());
-            if (uri.getHost() == null || !uri.getHost().matches(".*[@,\\s].*")) {
-                return uri;
-            }
+            return RedisUrls.parse(url);
         } catch (RuntimeException invalid) {
-            // Reported below.
-        }
-        problems.add(
-                property,
-                null,
-                "It is not a Redis URL. Write redis://[user:password@]host:port[/database], rediss://… or"
-                        + " redis-sentinel://host:port,host:port#name, and percent-encode the password.");
-        return null;
-    }
-
-    private @Nullable RedisTarget target(@Nullable RedisURI uri, String bundleProperty) {
-        if (uri == null) {
+            problems.add(
+                    property,
+                    null,
+                    "It is not a Redis URL. Write redis://[user:password@]host:port[/database], rediss://… or"
+                            + " redis-sentinel://host:port,host:port#name, and percent-encode the password.");
             return null;
         }
-        SslOptions.Builder ssl = SslOptions.builder();
-        String name = binder.bind(bundleProperty, String.class).orElse("").strip();
-        if (!name.isEmpty()) {
-            if (!uri.isSsl()) {
-                problems.add(
-                        bundleProperty, name, "The connection does not use TLS. Use a rediss:// URL, or remove this.");
-            }
-            try {
-                use(beans.getBean(SslBundles.class).getBundle(name), ssl);
-            } catch (NoSuchSslBundleException e) {
-                problems.add(bundleProperty, name, "There is no such bundle. Define it under spring.ssl.bundle.");
-            }
-        }
-        return new RedisTarget(List.of(uri), ssl.build());
     }
 
-    private static void use(SslBundle bundle, SslOptions.Builder ssl) {
+    private static @Nullable RedisTarget target(@Nullable RedisURI uri) {
+        return uri == null ? null : new RedisTarget(List.of(uri), SslOptions.create());
+    }
+
+    /** With the certificates of the bundle that the property names, if it names one. */
+    private @Nullable RedisTarget secured(@Nullable RedisTarget target, String bundleProperty) {
+        String name = value(bundleProperty);
+        if (target == null || name == null) {
+            return target;
+        }
+        if (!target.seeds().get(0).isSsl()) {
+            problems.add(bundleProperty, name, "The connection does not use TLS. Use a rediss:// URL, or remove this.");
+        }
+        try {
+            return target.with(optionsOf(beans.getBean(SslBundles.class).getBundle(name)));
+        } catch (NoSuchSslBundleException | NoSuchBeanDefinitionException e) {
+            problems.add(bundleProperty, name, "There is no such bundle. Define it under spring.ssl.bundle.");
+            return null;
+        }
+    }
+
+    private static SslOptions optionsOf(SslBundle bundle) {
+        SslOptions.Builder ssl = SslOptions.builder();
         ssl.keyManager(bundle.getManagers().getKeyManagerFactory());
         ssl.trustManager(bundle.getManagers().getTrustManagerFactory());
         if (bundle.getOptions().getCiphers() != null) {
@@ -201,6 +225,7 @@ public final class RedisLocator {
         if (bundle.getOptions().getEnabledProtocols() != null) {
             ssl.protocols(bundle.getOptions().getEnabledProtocols());
         }
+        return ssl.build();
     }
 
     /** What keeps this application's keys apart from another's. */

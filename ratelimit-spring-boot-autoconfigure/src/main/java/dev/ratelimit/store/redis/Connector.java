@@ -1,119 +1,107 @@
 package dev.ratelimit.store.redis;
 
-import static java.util.Objects.requireNonNull;
-
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
 import io.lettuce.core.TimeoutOptions;
-import io.lettuce.core.cluster.ClusterClientOptions;
-import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
-import io.lettuce.core.cluster.RedisClusterClient;
-import io.lettuce.core.cluster.models.partitions.Partitions;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
 import io.lettuce.core.resource.NettyCustomizer;
+import io.lettuce.core.resource.Transports;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
-import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
-import org.jspecify.annotations.Nullable;
 
-/** Opens connections, on clients and threads that the application's own Redis use knows nothing of. It blocks. */
+/**
+ * Opens connections to single servers, on a client and threads that the application's own Redis use knows nothing of.
+ *
+ * <p>Lettuce's own Sentinel and Cluster support is not used: it connects on a request's behalf, needs the reconnection
+ * that replays commands, and logs every failed attempt.
+ */
 final class Connector implements AutoCloseable {
 
-    private static final Duration SHORTEST_TIMEOUT = Duration.ofSeconds(1);
+    /** An attempt that hangs must end in time for the next to recover within 5 s. */
+    private static final long LEAST_PATIENCE_MILLIS = 2_000;
 
-    private final List<RedisURI> seeds;
-    private final ClientOptions options;
-    private final DefaultEventLoopGroupProvider loops =
-            new DefaultEventLoopGroupProvider(1, pool -> new DefaultThreadFactory("ratelimit-redis", true));
-    private final AtomicReference<ScheduledExecutorService> loop = new AtomicReference<>();
+    private static final long MOST_PATIENCE_MILLIS = 4_000;
+    private static final int ROUND_TRIPS_TO_CONNECT = 4;
+
+    private final Duration patience;
+    private final DefaultEventLoopGroupProvider loops = new DefaultEventLoopGroupProvider(1, pool -> threads("io"));
     private final ClientResources resources;
     private final RedisClient client;
-    private @Nullable RedisClusterClient clusterClient;
+    private final Pulse pulse;
 
     Connector(RedisTarget target, Duration deadline) {
-        Duration timeout = Collections.max(List.of(SHORTEST_TIMEOUT, deadline.multipliedBy(2)));
-        seeds = target.seeds();
-        for (RedisURI seed : seeds) {
-            seed.setTimeout(timeout);
-            seed.getSentinels().forEach(sentinel -> sentinel.setTimeout(timeout));
-        }
-        options = ClientOptions.builder()
-                .autoReconnect(false)
-                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
-                // The pipeline keeps the deadline, without a timer for each command.
-                .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
-                .socketOptions(SocketOptions.builder().connectTimeout(timeout).build())
-                .sslOptions(target.ssl())
-                .build();
+        patience = Duration.ofMillis(Math.max(
+                LEAST_PATIENCE_MILLIS, Math.min(MOST_PATIENCE_MILLIS, ROUND_TRIPS_TO_CONNECT * deadline.toMillis())));
         resources = ClientResources.builder()
                 .eventLoopGroupProvider(loops)
-                .nettyCustomizer(new NettyCustomizer() {
-                    @Override
-                    public void afterChannelInitialized(Channel channel) {
-                        loop.set(channel.eventLoop());
-                    }
-                })
+                .threadFactoryProvider(pool -> threads("client"))
+                .socketAddressResolver(target.resolver())
+                .nettyCustomizer(new QuietReset())
                 .build();
         client = RedisClient.create(resources);
-        client.setOptions(options);
+        client.setOptions(ClientOptions.builder()
+                .autoReconnect(false)
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                .protocolVersion(ProtocolVersion.RESP2)
+                .pingBeforeActivateConnection(false)
+                // The pulse keeps the deadline, without a timer for each command.
+                .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
+                .socketOptions(SocketOptions.builder().connectTimeout(patience).build())
+                .sslOptions(target.ssl())
+                .build());
+        pulse = new Pulse(loops.allocate(Transports.eventLoopGroupClass()).next(), deadline);
     }
 
-    /** Several seeds can only be a cluster; one may turn out to be. */
-    boolean knownCluster() {
-        return seeds.size() > 1;
+    static ThreadFactory threads(String job) {
+        return new DefaultThreadFactory("ratelimit-redis-" + job, true);
     }
 
-    /** Asks Sentinel for the primary anew each time. */
-    Connection toServer() {
-        var channel = client.connect(ByteArrayCodec.INSTANCE, seeds.get(0));
-        return new Connection(channel, channel.async(), requireNonNull(loop.get()), false);
+    Pulse pulse() {
+        return pulse;
     }
 
-    /** It connects to a node when a key first leads there, and follows redirections. */
-    Connection toCluster() {
-        var channel = cluster().connect(ByteArrayCodec.INSTANCE);
-        return new Connection(channel, channel.async(), requireNonNull(loop.get()), true);
+    /** How long connecting may take. */
+    Duration patience() {
+        return patience;
     }
 
-    Partitions partitions(boolean refresh) {
-        if (refresh) {
-            cluster().refreshPartitions();
-        }
-        return cluster().getPartitions();
-    }
-
-    @SuppressWarnings("deprecation") // Lettuce 6 has the triggers off unless asked.
-    private synchronized RedisClusterClient cluster() {
-        if (clusterClient == null) {
-            clusterClient = RedisClusterClient.create(resources, seeds);
-            clusterClient.setOptions(ClusterClientOptions.builder(options)
-                    .validateClusterNodeMembership(false)
-                    .topologyRefreshOptions(ClusterTopologyRefreshOptions.builder()
-                            .enablePeriodicRefresh(Duration.ofSeconds(30))
-                            .enableAllAdaptiveRefreshTriggers()
-                            .adaptiveRefreshTriggersTimeout(Duration.ofSeconds(1))
-                            .build())
-                    .build());
-        }
-        return clusterClient;
+    CompletableFuture<Connection> open(RedisURI server) {
+        return CompletableFuture.completedFuture(server)
+                .thenCompose(uri -> client.connectAsync(
+                        ByteArrayCodec.INSTANCE,
+                        RedisURI.builder(uri).withTimeout(patience).build()))
+                .thenApply(Connection::new);
     }
 
     @Override
-    public synchronized void close() {
-        if (clusterClient != null) {
-            clusterClient.shutdown(Duration.ZERO, SHORTEST_TIMEOUT);
+    public void close() {
+        pulse.stop();
+        client.shutdown(Duration.ZERO, patience);
+        resources.shutdown(0, 1, TimeUnit.SECONDS).awaitUninterruptibly(patience.toMillis());
+        loops.shutdown(0, 1, TimeUnit.SECONDS).awaitUninterruptibly(patience.toMillis());
+    }
+
+    /** Closes a socket that fails, before Lettuce can log a stack trace for it. The store reports the outage. */
+    private static final class QuietReset implements NettyCustomizer {
+        @Override
+        public void afterChannelInitialized(Channel channel) {
+            channel.pipeline().addFirst(new ChannelInboundHandlerAdapter() {
+                @Override
+                public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+                    var unused = context.close();
+                }
+            });
         }
-        client.shutdown(Duration.ZERO, SHORTEST_TIMEOUT);
-        var unusedResources = resources.shutdown(0, 1, TimeUnit.SECONDS);
-        var unusedLoops = loops.shutdown(0, 1, TimeUnit.SECONDS);
     }
 }

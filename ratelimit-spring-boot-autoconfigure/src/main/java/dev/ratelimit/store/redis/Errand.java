@@ -17,11 +17,11 @@ record Errand(String script, String key, List<String> arguments) {
         return SlotHash.getSlot(key.getBytes(UTF_8));
     }
 
-    CompletionStage<List<String>> sendOver(Connection connection) {
+    CompletionStage<List<String>> sendOver(Connection connection, Request.Way way) {
         byte[][] keys = {key.getBytes(UTF_8)};
         byte[][] values = arguments.stream().map(each -> each.getBytes(UTF_8)).toArray(byte[][]::new);
         RedisFuture<List<Object>> reply =
-                connection.commands().eval(script.getBytes(UTF_8), ScriptOutputType.MULTI, keys, values);
+                connection.next(way).eval(script.getBytes(UTF_8), ScriptOutputType.MULTI, keys, values);
         return reply.thenApply(items -> texts(items).toList());
     }
 

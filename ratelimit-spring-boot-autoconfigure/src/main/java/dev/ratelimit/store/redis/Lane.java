@@ -9,61 +9,68 @@ import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Key;
 import dev.ratelimit.store.Outcome;
-import dev.ratelimit.store.Store;
-import io.lettuce.core.RedisConnectionException;
+import dev.ratelimit.store.redis.Request.Way;
+import io.lettuce.core.RedisURI;
 import java.time.ZoneOffset;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.NestedExceptionUtils;
 
 /**
- * The way to one primary, and its circuit breaker. While it has no working pipeline, decisions go to the fallback
- * without waiting, and only {@link #repair} touches the network.
+ * The way to one primary, and its circuit breaker. While it has no working pipeline, decisions fail without waiting,
+ * and only {@link #repair} touches the network. The exception is a new lane's first deadline, in which they wait for
+ * it to open, so that a planned failover or a new shard makes nothing fall back.
  */
-final class Lane implements Store {
+final class Lane {
 
-    /** No policy's name begins with an underscore. */
-    private static final Limit PROBE = Limit.of(
-            "_probe", Algorithm.FIXED_WINDOW, new Rate(1, Span.of(Span.SECOND)), 1, ZoneOffset.UTC, Sharing.DEFAULT);
+    /** A counter and a log, which Redis keeps with different commands. No policy's name begins with an underscore. */
+    private static final List<Limit> PROBES = Stream.of(Algorithm.FIXED_WINDOW, Algorithm.SLIDING_LOG)
+            .map(algorithm -> Limit.of(
+                    "_probe", algorithm, new Rate(1, Span.of(Span.SECOND)), 1, ZoneOffset.UTC, Sharing.DEFAULT))
+            .toList();
 
-    /** The first loads the script; the quickest of the rest measures the link. */
-    private static final int PROBES = 8;
-
-    /** The first may also have to connect to a cluster's node. */
-    private static final int DEADLINES_FOR_A_PROBE = 4;
-
-    private final String address;
-    private final Supplier<Pipeline> opener;
-    private final Store fallback;
+    private final RedisURI server;
+    private final Connector connector;
+    private final Function<Connection, Pipeline> newPipeline;
+    private final CompletableFuture<Boolean> firstAttempt = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> opening;
 
     private volatile @Nullable Pipeline pipeline;
     private volatile String lastAttempt = "Not connected yet";
+    private CompletableFuture<?> attempt = CompletableFuture.completedFuture(true);
+    private boolean closed;
 
-    Lane(String address, Supplier<Pipeline> opener, Store fallback) {
-        this.address = address;
-        this.opener = opener;
-        this.fallback = fallback;
+    Lane(RedisURI server, Connector connector, Function<Connection, Pipeline> newPipeline) {
+        this.server = server;
+        this.connector = connector;
+        this.newPipeline = newPipeline;
+        this.opening = connector.pulse().by(connector.pulse().deadline(), () -> firstAttempt);
     }
 
-    @Override
-    public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
+    String host() {
+        return server.getHost();
+    }
+
+    CompletableFuture<List<Outcome>> submit(List<Charge> charges, Way way) {
         Pipeline current = working();
-        return current == null
-                ? fallback.apply(charges)
-                : current.submit(charges).exceptionallyCompose(failure -> fallback.apply(charges));
+        return current != null ? current.submit(charges, way) : onceOpen(opened -> opened.submit(charges, way));
     }
 
-    CompletableFuture<List<String>> run(Errand errand) {
+    CompletableFuture<List<String>> run(Errand errand, Way way) {
+        return onceOpen(opened -> opened.run(errand, way));
+    }
+
+    private <T> CompletableFuture<T> onceOpen(Function<Pipeline, CompletableFuture<T>> work) {
+        if (!opening.isDone()) {
+            Pulse pulse = connector.pulse();
+            return pulse.by(pulse.deadline(), () -> opening.thenCompose(over -> onceOpen(work)));
+        }
         Pipeline current = working();
-        return current == null ? unusable(trouble()) : current.run(errand);
-    }
-
-    static <T> CompletableFuture<T> unusable(@Nullable String trouble) {
-        return CompletableFuture.failedFuture(new RedisConnectionException("Redis is unusable: " + trouble));
+        return current == null ? Trouble.unusable(trouble()) : work.apply(current);
     }
 
     private @Nullable Pipeline working() {
@@ -71,48 +78,47 @@ final class Lane implements Store {
         return current == null || current.broken() != null ? null : current;
     }
 
-    /** Connects if need be, and proves it by writing to these slots: a full or read-only server fails nothing else. */
-    void repair(int... slots) {
-        if (working() != null) {
-            return;
+    /**
+     * Connects if need be, and proves it by writing to these slots: a full or read-only server fails nothing else. The
+     * result tells when the attempt is over, and never fails.
+     */
+    synchronized CompletableFuture<?> repair(int... slots) {
+        if (!closed && attempt.isDone() && working() == null) {
+            attempt = connector
+                    .open(server)
+                    .thenApply(newPipeline)
+                    .thenCompose(fresh -> fresh.prove(probe(slots)).thenApply(proven -> fresh))
+                    .handle(this::conclude)
+                    .thenRun(() -> firstAttempt.complete(true));
         }
-        Pipeline fresh = null;
-        try {
-            fresh = opener.get();
-            for (int i = 0; i < PROBES; i++) {
-                fresh.submit(probe(slots), DEADLINES_FOR_A_PROBE).join();
-            }
-            pipeline = fresh;
-        } catch (RuntimeException failure) {
-            lastAttempt = describe(failure);
-            pipeline = null;
-            if (fresh != null) {
-                fresh.close();
-            }
+        return attempt;
+    }
+
+    private synchronized boolean conclude(@Nullable Pipeline fresh, @Nullable Throwable failure) {
+        if (failure != null) {
+            lastAttempt = Trouble.describe(failure);
         }
+        pipeline = fresh;
+        if (closed && fresh != null) {
+            var unused = fresh.close();
+        }
+        return fresh != null;
     }
 
     private static List<Charge> probe(int... slots) {
         return Arrays.stream(slots)
-                .mapToObj(slot -> Charge.of(Action.SETTLE, PROBE, new Key(0, slot), 1))
+                .boxed()
+                .flatMap(slot -> PROBES.stream().map(limit -> Charge.of(Action.SETTLE, limit, new Key(0, slot), 1)))
                 .toList();
-    }
-
-    static String describe(Throwable failure) {
-        Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
-        return Objects.requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName())
-                .replaceAll("\\p{Cntrl}", " ");
     }
 
     /** Null while it works. */
     @Nullable
     String trouble() {
+        boolean tried = opening.isDone();
         Pipeline current = pipeline;
-        if (current == null) {
-            return address + ": " + lastAttempt;
-        }
-        Throwable cause = current.broken();
-        return cause == null ? null : address + ": " + describe(cause);
+        String cause = current != null ? current.broken() : tried ? lastAttempt : null;
+        return cause == null ? null : RedisTarget.address(server) + ": " + cause;
     }
 
     int queued() {
@@ -121,11 +127,13 @@ final class Lane implements Store {
     }
 
     /** Lets what was sent before arrive, such as the refunds of a shutdown, and then disconnects. */
-    void close(int slot) {
+    synchronized CompletableFuture<?> close() {
+        closed = true;
         Pipeline current = working();
-        if (current != null) {
-            current.submit(probe(slot)).handle((outcomes, failure) -> outcomes).join();
-            current.close();
-        }
+        return current == null ? CompletableFuture.completedFuture(true) : current.close();
+    }
+
+    static CompletableFuture<?> closeAll(Collection<Lane> lanes) {
+        return CompletableFuture.allOf(lanes.stream().map(Lane::close).toArray(CompletableFuture<?>[]::new));
     }
 }

@@ -2,27 +2,25 @@ package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Outcome;
+import dev.ratelimit.store.redis.Request.Way;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisFuture;
 import io.lettuce.core.RedisNoScriptException;
 import io.lettuce.core.ScriptOutputType;
-import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
@@ -30,69 +28,80 @@ import org.springframework.core.NestedExceptionUtils;
  * Carries decisions over one connection, many to a call. A decision that finds the connection idle leaves at once;
  * those that arrive meanwhile leave together in the next call. After its first real failure a pipeline is finished.
  *
- * <p>Apart from {@link #submit}, everything runs on the connection's own thread, deadlines included. They are counted
- * in ticks of that thread, so time in which this JVM could not have read a reply is not held against Redis.
+ * <p>Its private methods run on the connection's own thread, deadlines included.
  */
 final class Pipeline {
 
-    private static final int MAX_QUEUED = 50_000;
-    private static final int MAX_ERRANDS = 1_000;
+    private static final int MAX_WAITING = 50_000;
     private static final int MAX_CHARGES_PER_CALL = 256;
-    private static final int TICKS_PER_DEADLINE = 20;
-    private static final int MAX_TIMEOUTS_IN_A_ROW = 3;
-
-    /** Beyond this round trip, waiting for the call ahead costs more than sharing a call saves. */
-    private static final long SLOW_LINK_NANOS = 500_000;
-
-    private static final int CALLS_ON_A_SLOW_LINK = 32;
 
     private final Connection connection;
+    private final boolean clustered;
     private final Script script;
     private final Traffic traffic;
-    private final TimeoutException timeout;
-    private final ScheduledFuture<?> ticking;
+    private final Pulse pulse;
+    private final ScheduledExecutorService loop;
+    private final Pace pace = new Pace();
+    private final Vitals vitals;
 
     private final Queue<Request> queue = new ConcurrentLinkedQueue<>();
     private final AtomicInteger queued = new AtomicInteger();
-
-    /** Those that Redis has not answered, each with its deadline. */
-    private final Map<CompletableFuture<?>, Long> errands = new ConcurrentHashMap<>();
 
     /** Whether a call could leave now, and the next submitter must therefore wake the connection's thread. */
     private final AtomicBoolean idle = new AtomicBoolean(true);
 
     private final Runnable flush = this::flush;
-    private volatile long tick;
-    private volatile @Nullable Throwable broken;
+    private final Runnable onBeat = this::onBeat;
+    private final CompletableFuture<Throwable> ended = new CompletableFuture<>();
+    private volatile @Nullable String broken;
+    private volatile long closeBy = Long.MAX_VALUE;
+
+    /** The decisions in the calls that are in flight. */
+    private volatile int carried;
 
     private final Set<Call> inFlight = new LinkedHashSet<>();
-    private long quickestNanos = Long.MAX_VALUE;
-    private int timeoutsInARow;
+    private boolean scriptSent;
+    private boolean flushDue;
 
-    Pipeline(Connection connection, Script script, Duration deadline, Traffic traffic) {
+    /** If it is {@code clustered}, one call can reach only one slot. */
+    Pipeline(Connection connection, boolean clustered, Script script, Pulse pulse, Traffic traffic) {
         this.connection = connection;
+        this.clustered = clustered;
         this.script = script;
         this.traffic = traffic;
-        this.timeout = new TimeoutException("No answer within " + deadline.toMillis() + " ms");
-        long interval = deadline.toNanos() / TICKS_PER_DEADLINE;
-        this.ticking = connection.loop().scheduleWithFixedDelay(this::onTick, interval, interval, TimeUnit.NANOSECONDS);
+        this.pulse = pulse;
+        this.loop = pulse.loop();
+        this.vitals = new Vitals(connection, pulse, pace);
+        pulse.add(onBeat);
+    }
+
+    /** Sends the probe, if there is one, and measures the link. If the result fails, the pipeline is finished. */
+    CompletableFuture<?> prove(List<Charge> probe) {
+        CompletableFuture<?> written =
+                probe.isEmpty() ? CompletableFuture.completedFuture(true) : submit(probe, Way.ALONE);
+        return written.handle((outcomes, failure) -> failure)
+                .thenComposeAsync(
+                        failure -> {
+                            if (failure == null || (clustered && Redirect.explains(failure))) {
+                                return vitals.measure();
+                            }
+                            breakOff(failure);
+                            return CompletableFuture.failedFuture(failure);
+                        },
+                        loop);
     }
 
     /** The result fails if Redis does, or is late, or if too many are waiting already. */
-    CompletableFuture<List<Outcome>> submit(List<Charge> charges) {
-        return submit(charges, 1);
-    }
-
-    CompletableFuture<List<Outcome>> submit(List<Charge> charges, int deadlines) {
-        if (queued.incrementAndGet() > MAX_QUEUED) {
+    CompletableFuture<List<Outcome>> submit(List<Charge> charges, Way way) {
+        if (queued.incrementAndGet() + carried > MAX_WAITING) {
             queued.decrementAndGet();
-            return CompletableFuture.failedFuture(timeout);
+            return CompletableFuture.failedFuture(pulse.timeout());
         }
-        Request request = new Request(charges, tick + (long) deadlines * TICKS_PER_DEADLINE);
+        Request request = new Request(charges, way, pulse.deadline());
         queue.add(request);
         if (idle.get() && idle.compareAndSet(true, false)) {
             try {
-                connection.loop().execute(flush);
+                loop.execute(flush);
             } catch (RejectedExecutionException shutDown) {
                 idle.set(true);
                 failQueued(shutDown);
@@ -102,24 +111,11 @@ final class Pipeline {
     }
 
     /** Its failure, even by being late, is its caller's alone. */
-    @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
-    CompletableFuture<List<String>> run(Errand errand) {
-        if (errands.size() >= MAX_ERRANDS) {
-            return CompletableFuture.failedFuture(timeout);
-        }
-        CompletableFuture<List<String>> answer = new CompletableFuture<>();
-        errands.put(answer, tick + TICKS_PER_DEADLINE);
-        var unused = CompletableFuture.completedFuture(connection)
-                .thenCompose(errand::sendOver)
-                .whenComplete((reply, failure) -> {
-                    errands.remove(answer);
-                    if (failure == null) {
-                        answer.complete(reply);
-                    } else {
-                        answer.completeExceptionally(failure);
-                    }
-                });
-        return answer;
+    CompletableFuture<List<String>> run(Errand errand, Way way) {
+        return pulse.by(
+                pulse.deadline(),
+                () -> CompletableFuture.completedFuture(errand)
+                        .thenComposeAsync(each -> each.sendOver(connection, way), loop));
     }
 
     int queued() {
@@ -128,25 +124,40 @@ final class Pipeline {
 
     /** What finished it, or null while it works. */
     @Nullable
-    Throwable broken() {
+    String broken() {
         return broken;
+    }
+
+    /** Ends it once nothing is waiting, or else at the deadline. */
+    CompletableFuture<?> close() {
+        closeBy = pulse.deadline();
+        return ended;
     }
 
     private void flush() {
         do {
-            Throwable cause = broken;
-            if (cause != null) {
-                failQueued(cause);
+            if (ended.isDone()) {
+                failQueued(ended.join());
             }
-            while (hasRoom() && !queue.isEmpty()) {
+            while (!queue.isEmpty() && hasRoom()) {
                 sendBatch();
             }
-            idle.set(hasRoom());
+            boolean room = hasRoom();
+            idle.set(room);
+            if (!room && pace.slowLink() && !flushDue) {
+                flushDue = true;
+                var unused = loop.schedule(this::flushWhenDue, Pace.GAP_NANOS, TimeUnit.NANOSECONDS);
+            }
         } while (!queue.isEmpty() && idle.compareAndSet(true, false));
     }
 
+    private void flushWhenDue() {
+        flushDue = false;
+        flush();
+    }
+
     private boolean hasRoom() {
-        return inFlight.size() < (quickestNanos > SLOW_LINK_NANOS ? CALLS_ON_A_SLOW_LINK : 1);
+        return pace.allows(inFlight.size(), queued.get() >= MAX_CHARGES_PER_CALL);
     }
 
     private void sendBatch() {
@@ -157,12 +168,14 @@ final class Pipeline {
             charges += next.charges.size();
         }
         queued.addAndGet(-batch.size());
-        if (connection.clustered() && batch.size() > 1) {
-            batch.stream()
-                    .collect(Collectors.groupingBy(Request::slot))
-                    .values()
-                    .forEach(this::send);
-        } else {
+        if (clustered && batch.size() > 1) {
+            Map<Object, List<Request>> calls = new LinkedHashMap<>();
+            for (Request request : batch) {
+                Object company = request.way == Way.SHARED ? request.slot() : request;
+                calls.computeIfAbsent(company, any -> new ArrayList<>()).add(request);
+            }
+            calls.values().forEach(this::send);
+        } else if (!batch.isEmpty()) {
             send(batch);
         }
     }
@@ -170,61 +183,59 @@ final class Pipeline {
     private void send(List<Request> requests) {
         Call call = new Call(requests);
         inFlight.add(call);
+        carry(requests.size());
         traffic.sent(requests.size());
-        call.send(false);
+        call.send(!scriptSent);
+        scriptSent = true;
     }
 
-    private void onTick() {
-        long now = tick + 1;
-        tick = now;
-        if (!connection.clustered() && !connection.channel().isOpen()) {
-            breakOff(new RedisConnectionException("The connection was closed"));
-            return;
-        }
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the connection's thread writes it.
+    private void carry(int more) {
+        carried += more;
+    }
+
+    private void onBeat() {
+        long now = pulse.now();
         for (Request late; (late = queue.peek()) != null && late.deadline <= now; ) {
-            queue.remove();
+            queue.poll();
             queued.decrementAndGet();
-            late.answer.completeExceptionally(timeout);
-        }
-        errands.forEach((answer, deadline) -> {
-            if (deadline <= now) {
-                answer.completeExceptionally(timeout);
-            }
-        });
-        if (inFlight.isEmpty()) {
-            return;
+            late.answer.completeExceptionally(pulse.timeout());
         }
         boolean timedOut = false;
         for (Call call : List.copyOf(inFlight)) {
             if (call.expire(now)) {
                 inFlight.remove(call);
+                carry(-call.requests.size());
                 timedOut = true;
             }
         }
-        if (timedOut && ++timeoutsInARow >= MAX_TIMEOUTS_IN_A_ROW) {
-            breakOff(timeout);
+        if (timedOut) {
+            vitals.timedOut();
+        }
+        boolean drained = inFlight.isEmpty() && queue.isEmpty();
+        if (!connection.isOpen() || closeBy <= now || (drained && closeBy != Long.MAX_VALUE)) {
+            breakOff(new RedisConnectionException("The connection was closed"));
+        } else if (vitals.dead()) {
+            breakOff(pulse.timeout());
+        } else if (drained && !timedOut) {
+            vitals.idle();
         } else if (timedOut) {
             flush();
         }
-    }
-
-    /** Ends it from another thread. */
-    void close() {
-        connection.loop().execute(() -> breakOff(new RedisConnectionException("The connection was closed")));
     }
 
     private void breakOff(Throwable cause) {
         if (broken != null) {
             return;
         }
-        broken = cause;
-        ticking.cancel(false);
+        broken = Trouble.describe(cause);
+        pulse.remove(onBeat);
         List<Call> lost = List.copyOf(inFlight);
         inFlight.clear();
         lost.forEach(call -> call.fail(cause));
-        errands.keySet().forEach(answer -> answer.completeExceptionally(cause));
+        connection.close();
+        ended.complete(cause);
         flush();
-        var unused = connection.channel().closeAsync();
     }
 
     private void failQueued(Throwable cause) {
@@ -238,69 +249,79 @@ final class Pipeline {
     private final class Call {
 
         private final List<Request> requests;
-        private final Script.Input input;
+
+        /** Its own, so that the time that its requests spent in a long queue is not held against Redis. */
+        private final long deadline = pulse.deadline();
+
         private long sentAt;
 
         Call(List<Request> requests) {
             this.requests = requests;
-            this.input = script.encode(requests);
         }
 
         void send(boolean withSource) {
-            if (!inFlight.contains(this)) {
-                return;
-            }
-            sentAt = System.nanoTime();
             try {
+                Script.Input input = script.encode(requests);
+                sentAt = System.nanoTime();
+                pace.sent(sentAt);
+                var commands = connection.next(requests.get(0).way);
                 RedisFuture<byte[]> reply = withSource
-                        ? connection.commands().eval(Script.SOURCE, ScriptOutputType.VALUE, input.keys, input.charges)
-                        : connection.commands().evalsha(Script.SHA, ScriptOutputType.VALUE, input.keys, input.charges);
-                var unused = reply.whenComplete((bytes, failure) -> {
-                    if (failure == null) {
-                        onReply(bytes);
-                    } else {
-                        // Lettuce fails commands on other threads too, and sometimes before it returns them.
-                        connection.loop().execute(() -> onFailure(failure));
-                    }
-                });
+                        ? commands.eval(Script.SOURCE, ScriptOutputType.VALUE, input.keys, input.charges)
+                        : commands.evalsha(Script.SHA, ScriptOutputType.VALUE, input.keys, input.charges);
+                var unused = reply.thenAccept(this::onReply).exceptionally(this::failSoon);
             } catch (RuntimeException failure) {
-                connection.loop().execute(() -> onFailure(failure));
+                failSoon(failure);
             }
         }
 
+        /** Lettuce fails commands on other threads too, and sometimes before it returns them. */
+        private @Nullable Void failSoon(Throwable failure) {
+            loop.execute(() -> onFailure(NestedExceptionUtils.getMostSpecificCause(failure)));
+            return null;
+        }
+
         private void onReply(byte[] reply) {
-            timeoutsInARow = 0;
-            quickestNanos = Math.min(quickestNanos, System.nanoTime() - sentAt);
-            if (inFlight.remove(this)) {
-                // Redis works on the next call while this one's callers wake.
-                flush();
+            // Redis works on the next call while this one's callers wake.
+            if (land()) {
                 script.answer(requests, reply);
             }
         }
 
-        /** Only after these two errors is it certain that nothing was charged, and so safe to send again. */
-        private void onFailure(Throwable failure) {
-            Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
+        /** Tells whether the answer is in time, and if so makes way for the next call. */
+        private boolean land() {
+            boolean inTime = inFlight.remove(this);
+            if (inTime) {
+                carry(-requests.size());
+                vitals.answered(sentAt);
+                flush();
+            }
+            return inTime;
+        }
+
+        private void onFailure(Throwable cause) {
             if (cause instanceof RedisNoScriptException) {
-                send(true);
-            } else if (String.valueOf(cause.getMessage()).startsWith("TRYAGAIN")) {
-                var unused = connection.loop().schedule(() -> send(false), 2, TimeUnit.MILLISECONDS);
+                // Nothing was charged, so this is no replay.
+                if (inFlight.contains(this)) {
+                    send(true);
+                }
+                return;
+            }
+            if (clustered && Redirect.explains(cause)) {
+                land();
             } else {
                 breakOff(cause);
             }
+            fail(cause);
         }
 
-        /** Fails the requests that are late, and tells whether nobody waits for this call any more. */
+        /** Fails the requests that are late, and tells whether the call is. */
         boolean expire(long now) {
-            boolean all = true;
             for (Request request : requests) {
                 if (request.deadline <= now) {
-                    request.answer.completeExceptionally(timeout);
-                } else {
-                    all = false;
+                    request.answer.completeExceptionally(pulse.timeout());
                 }
             }
-            return all;
+            return deadline <= now;
         }
 
         void fail(Throwable cause) {

@@ -6,42 +6,35 @@ import dev.ratelimit.store.Outcome;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreStatus;
 import dev.ratelimit.store.Ticker;
-import io.netty.util.concurrent.DefaultThreadFactory;
+import io.lettuce.core.RedisURI;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Supplier;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 
 /** Keeps usage in Redis. Whatever Redis does not decide in time goes to the fallback. */
 public final class RedisStore implements Backend {
-
-    private static final Log log = LogFactory.getLog(RedisStore.class);
 
     private static final Duration START_UP_WAIT = Duration.ofSeconds(5);
     private static final long MAINTENANCE_MILLIS = 250;
 
     /** A cold JVM can spend the whole start-up wait on loading classes, which is no reason to give up on Redis. */
-    private static final int FEWEST_ATTEMPTS = 3;
+    private static final int FEWEST_ATTEMPTS = 2;
 
     private final RedisTarget target;
-    private final Duration deadline;
     private final Store fallback;
     private final Connector connector;
     private final KeyNames names;
     private final Script script;
+    private final Outages outages;
     private final Traffic traffic = new Traffic();
     private final ScheduledExecutorService maintainer =
-            Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("ratelimit-redis-repair", true));
+            Executors.newSingleThreadScheduledExecutor(Connector.threads("repair"));
 
     private volatile Topology topology;
-    private volatile StoreStatus status;
 
     /**
      * Waits a few seconds for a working connection, and returns either way.
@@ -59,38 +52,49 @@ public final class RedisStore implements Backend {
     private RedisStore(
             RedisTarget target, String prefix, Duration deadline, Store fallback, Ticker ticker, boolean ownClock) {
         this.target = target;
-        this.deadline = deadline;
         this.fallback = fallback;
         this.connector = new Connector(target, deadline);
         this.names = new KeyNames(prefix);
         this.script = new Script(names, ticker, ownClock, this);
-        this.status = new StoreStatus("redis", target.toString(), null, Instant.now());
-        this.topology =
-                connector.knownCluster() ? cluster() : new SingleServer(lane(target.toString(), connector::toServer));
+        this.outages = new Outages(target.toString());
+        RedisURI first = target.seeds().get(0);
+        if (target.seeds().size() > 1) {
+            topology = cluster();
+        } else if (first.getSentinels().isEmpty()) {
+            topology = new SingleServer(lane(first, false), fallback);
+        } else {
+            topology = new Sentinel(first, connector, node -> lane(target.at(node), false), fallback);
+        }
     }
 
     private Cluster cluster() {
-        return new Cluster(connector, address -> lane(address, connector::toCluster), fallback);
+        return new Cluster(target, connector, node -> lane(target.at(node), true), fallback);
     }
 
-    private Lane lane(String address, Supplier<Connection> connect) {
-        return new Lane(address, () -> new Pipeline(connect.get(), script, deadline, traffic), fallback);
+    private Lane lane(RedisURI server, boolean clustered) {
+        return new Lane(
+                server,
+                connector,
+                connection -> new Pipeline(connection, clustered, script, connector.pulse(), traffic));
     }
 
     private void start() {
         long giveUpAt = System.nanoTime() + START_UP_WAIT.toNanos();
-        for (int attempt = 1; !maintain(); attempt++) {
-            if (attempt >= FEWEST_ATTEMPTS && System.nanoTime() + MAINTENANCE_MILLIS * 1_000_000 - giveUpAt > 0) {
+        for (int attempt = 1; attempt <= FEWEST_ATTEMPTS || giveUpAt - System.nanoTime() > 0; attempt++) {
+            CompletableFuture<Boolean> well = maintain();
+            if (attempt > FEWEST_ATTEMPTS) {
+                well = well.completeOnTimeout(false, giveUpAt - System.nanoTime(), TimeUnit.NANOSECONDS);
+            }
+            if (well.join()) {
                 break;
             }
-            LockSupport.parkNanos(MAINTENANCE_MILLIS * 1_000_000);
+            LockSupport.parkNanos(Math.min(MAINTENANCE_MILLIS * 1_000_000, giveUpAt - System.nanoTime()));
         }
-        report();
+        status();
         var unused = maintainer.scheduleWithFixedDelay(
                 () -> {
-                    report();
-                    maintain();
-                    report();
+                    status();
+                    var unusedRepairs = maintain();
                 },
                 MAINTENANCE_MILLIS,
                 MAINTENANCE_MILLIS,
@@ -98,32 +102,15 @@ public final class RedisStore implements Backend {
     }
 
     /** Tells whether all is well afterwards. */
-    private boolean maintain() {
-        try {
-            topology.maintain();
-            if (topology instanceof SingleServer server && server.isClusterNode()) {
+    private CompletableFuture<Boolean> maintain() {
+        Topology current = topology;
+        return current.maintain().thenCompose(over -> {
+            if (current instanceof SingleServer server && server.isClusterNode() && topology == current) {
                 topology = cluster();
-                topology.maintain();
+                return maintain();
             }
-        } catch (RuntimeException failure) {
-            log.debug("Could not check the way to Redis; will try again", failure);
-        }
-        return topology.trouble() == null;
-    }
-
-    /** Logs changes of state alone. */
-    private synchronized void report() {
-        if (maintainer.isShutdown()) {
-            return;
-        }
-        String trouble = topology.trouble();
-        boolean changed = (trouble != null) != status.degraded();
-        if (changed && trouble != null) {
-            log.error("Redis is unusable, so rate limits follow their on-failure setting until it is back: " + trouble);
-        } else if (changed) {
-            log.info("Redis is back, and rate limits are shared again");
-        }
-        status = new StoreStatus("redis", target.toString(), trouble, changed ? Instant.now() : status.since());
+            return CompletableFuture.completedFuture(topology.trouble() == null);
+        });
     }
 
     @Override
@@ -143,8 +130,9 @@ public final class RedisStore implements Backend {
 
     @Override
     public StoreStatus status() {
-        report();
-        return status;
+        synchronized (outages) {
+            return maintainer.isShutdown() ? outages.last() : outages.observe(topology.trouble());
+        }
     }
 
     @Override
@@ -158,7 +146,7 @@ public final class RedisStore implements Backend {
 
     /** The decisions that are waiting to be sent. */
     public int queued() {
-        return topology.queued();
+        return topology.lanes().stream().mapToInt(Lane::queued).sum();
     }
 
     @Override
@@ -172,7 +160,7 @@ public final class RedisStore implements Backend {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-        topology.close();
+        Lane.closeAll(topology.lanes()).join();
         connector.close();
     }
 }

@@ -1,23 +1,22 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.Store;
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Which lanes there are, and which one a charge takes. */
-sealed interface Topology extends Store permits SingleServer, Cluster {
+/** Which lanes there are, and which one a charge takes. What Redis does not decide goes to the fallback. */
+sealed interface Topology extends Store permits SingleServer, Sentinel, Cluster {
 
     CompletableFuture<List<String>> run(Errand errand);
 
-    /** Follows changes and repairs broken lanes. It blocks, and runs on one thread. */
-    void maintain();
+    /** Starts to follow changes and to repair broken lanes. The result tells when that is over, and never fails. */
+    CompletableFuture<?> maintain();
 
     /** Why some decisions are falling back, or null. */
     @Nullable
     String trouble();
 
-    int queued();
-
-    void close();
+    Collection<Lane> lanes();
 }

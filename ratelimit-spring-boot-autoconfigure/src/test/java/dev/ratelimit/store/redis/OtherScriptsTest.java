@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.testservers.RedisCluster;
 import dev.ratelimit.testservers.RedisServer;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
@@ -43,6 +44,18 @@ class OtherScriptsTest {
 
             redis.freeze();
             assertThatThrownBy(store.run("return 1", "notes")::join).hasMessageContaining("No answer within 500 ms");
+        }
+    }
+
+    @Test
+    void aScriptFindsItsKeyOnAnyShard() {
+        try (RedisCluster cluster = RedisCluster.start();
+                RedisStore store = connect(cluster.url())) {
+            for (int i = 0; i < 20; i++) {
+                assertThat(store.run(PUT, "notes" + i, "a", "b").join()).containsExactly("a", "b");
+            }
+            assertThat(cluster.nodes())
+                    .allMatch(node -> !node.commands().keys("app:rl1:notes*").isEmpty());
         }
     }
 }
