@@ -1,0 +1,59 @@
+package dev.ratelimit.web.gateway;
+
+import dev.ratelimit.rule.Rule;
+import dev.ratelimit.web.Route;
+import dev.ratelimit.web.Routes;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.server.PathContainer;
+import org.springframework.web.util.pattern.PathPattern;
+import org.springframework.web.util.pattern.PathPatternParser;
+
+/** Finds the rules for a request whose handler is in another application. */
+final class GatewayRoutes {
+
+    private final Routes routes;
+    private final Map<Rule, List<PathPattern>> patterns;
+
+    GatewayRoutes(List<Route> declared) {
+        // To Express and ASP.NET, among others, /LOGIN is /login.
+        PathPatternParser parser = new PathPatternParser();
+        parser.setCaseSensitive(false);
+        routes = new Routes(declared, List.of(), parser);
+        patterns = declared.stream()
+                .collect(Collectors.toMap(
+                        Route::rule,
+                        route -> route.paths().stream().map(parser::parse).toList()));
+    }
+
+    List<Rule> match(String method, Target target) {
+        List<PathContainer> readings = target.readings();
+        return readings.size() == 1
+                ? routes.match(method, readings.get(0))
+                : readings.stream()
+                        .flatMap(path -> routes.match(method, path).stream())
+                        .distinct()
+                        .toList();
+    }
+
+    /** With no handler's pattern to read it from, it comes from the rules' own. Null unless they agree on it. */
+    @Nullable
+    String variable(String name, List<Rule> rules, Target target) {
+        Set<String> values = new HashSet<>();
+        for (Rule rule : rules) {
+            for (PathPattern pattern : patterns.getOrDefault(rule, List.of())) {
+                for (PathContainer path : target.readings()) {
+                    PathPattern.PathMatchInfo match = pattern.matchAndExtract(path);
+                    if (match != null && match.getUriVariables().containsKey(name)) {
+                        values.add(match.getUriVariables().get(name));
+                    }
+                }
+            }
+        }
+        return values.size() == 1 ? values.iterator().next() : null;
+    }
+}

@@ -1,0 +1,80 @@
+package dev.ratelimit.web.gateway;
+
+import dev.ratelimit.address.Address;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebFilter;
+import org.springframework.web.server.WebFilterChain;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+
+/** Answers checks on WebFlux, ahead of every other filter. */
+public final class GatewayWebFilter implements WebFilter, Ordered {
+
+    private final Gateway gateway;
+    private final Scheduler expressions;
+
+    /** With {@code mayBlock}, some expression calls the application's code, which must stay off the event loop. */
+    public GatewayWebFilter(Gateway gateway, boolean mayBlock) {
+        this.gateway = gateway;
+        this.expressions = mayBlock ? Schedulers.boundedElastic() : Schedulers.immediate();
+    }
+
+    @Override
+    public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
+        ServerHttpRequest request = exchange.getRequest();
+        String path = request.getPath().pathWithinApplication().value();
+        if (!Check.isAt(path)) {
+            return chain.filter(exchange);
+        }
+        Check check = new Check(
+                request.getMethod().name(),
+                path,
+                request.getURI().getRawQuery(),
+                address(request.getRemoteAddress()),
+                name -> lines(request.getHeaders(), name));
+        return Mono.fromFuture(() -> gateway.decide(check), true)
+                .subscribeOn(expressions)
+                .publishOn(Schedulers.parallel())
+                .map(Supplier::get)
+                .flatMap(answer -> write(answer, exchange.getResponse()));
+    }
+
+    /** Not {@code get} or {@code getOrEmpty}, whose signatures differ between Spring 6 and 7. */
+    private static List<String> lines(HttpHeaders headers, String name) {
+        return headers.headerSet().stream()
+                .filter(header -> header.getKey().equalsIgnoreCase(name))
+                .findFirst()
+                .map(Map.Entry::getValue)
+                .orElse(List.of());
+    }
+
+    private static @Nullable Address address(@Nullable InetSocketAddress peer) {
+        return peer == null || peer.isUnresolved()
+                ? null
+                : Address.parse(peer.getAddress().getHostAddress());
+    }
+
+    private static Mono<Void> write(Answer answer, ServerHttpResponse response) {
+        byte[] body = answer.body().getBytes(StandardCharsets.UTF_8);
+        response.setStatusCode(HttpStatusCode.valueOf(answer.status()));
+        answer.headers().forEach(response.getHeaders()::set);
+        return response.writeWith(Mono.just(response.bufferFactory().wrap(body)));
+    }
+
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+}
