@@ -18,7 +18,7 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-aspectj</artifactId>
+      <artifactId>spring-boot-starter</artifactId>
     </dependency>
   </dependencies>
 </project>

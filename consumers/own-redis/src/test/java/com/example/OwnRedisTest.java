@@ -1,0 +1,81 @@
+package com.example;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.jayway.jsonpath.JsonPath;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.boot.test.web.server.LocalServerPort;
+import org.springframework.cache.CacheManager;
+import org.springframework.context.ApplicationContext;
+import org.springframework.data.redis.cache.RedisCacheManager;
+import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.http.client.SimpleClientHttpRequestFactory;
+import org.springframework.web.client.RestClient;
+
+@SpringBootTest(
+        webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
+        properties = {"spring.data.redis.client-type=lettuce", "spring.application.name=own-${boot.version}"})
+class OwnRedisTest {
+
+    @Autowired
+    ApplicationContext context;
+
+    @LocalServerPort
+    int port;
+
+    @Test
+    void theFilterCountsInTheApplicationsRedis() {
+        assertThat(statuses(3, "/api/books")).containsExactly(200, 200, 429);
+        assertThat(context.getBean(StringRedisTemplate.class).keys("own-" + System.getProperty("boot.version") + "*books*"))
+                .hasSize(1);
+    }
+
+    @Test
+    void theAnnotationLimitsAMono() {
+        assertThat(statuses(2, "/report")).containsExactly(200, 429);
+    }
+
+    @Test
+    void theApplicationKeepsItsCacheAndRepositories() {
+        Notes notes = context.getBean(Notes.class);
+        Notes.Note note = notes.save(new Notes.Note(System.getProperty("boot.version"), "kept"));
+
+        assertThat(notes.findById(note.id())).contains(note);
+        assertThat(context.getBean(CacheManager.class)).isInstanceOf(RedisCacheManager.class);
+    }
+
+    @Test
+    void healthHasTheApplicationsRedisBesideTheLimiter() {
+        String health = client().get().uri("/actuator/health").retrieve().body(String.class);
+
+        assertThat(JsonPath.<Map<String, Object>>read(health, "components")).containsKeys("redis", "rateLimit");
+    }
+
+    @Test
+    void anApplicationWithJedisMustSayWhichClientItMeans() {
+        assertThatThrownBy(() -> SpringApplication.run(OwnRedis.class, "--spring.main.web-application-type=none"))
+                .hasMessageContaining("spring.data.redis.client-type");
+    }
+
+    private List<Integer> statuses(int times, String path) {
+        return IntStream.range(0, times)
+                .mapToObj(i -> client().get()
+                        .uri(path)
+                        .exchange((request, response) -> response.getStatusCode().value()))
+                .toList();
+    }
+
+    private RestClient client() {
+        return RestClient.builder()
+                .requestFactory(new SimpleClientHttpRequestFactory())
+                .baseUrl("http://127.0.0.1:" + port)
+                .build();
+    }
+}
