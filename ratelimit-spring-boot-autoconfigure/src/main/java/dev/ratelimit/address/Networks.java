@@ -59,6 +59,15 @@ public final class Networks {
         return false;
     }
 
+    /** Whether it holds every IPv4 or every IPv6 address. */
+    public boolean isUnbounded() {
+        return ranges.stream().anyMatch(range -> range.bits == 0 || (range.bits == 96 && range.first.isV4()));
+    }
+
+    public boolean includesPrivate() {
+        return ranges.stream().anyMatch(range -> PRIVATE.contains(range.first));
+    }
+
     public boolean isEmpty() {
         return ranges.isEmpty();
     }

@@ -2,7 +2,9 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.config.Catalogue;
 import dev.ratelimit.config.ConfigurationCheck;
+import dev.ratelimit.config.NativeForwardingCheck;
 import dev.ratelimit.config.PathChecks;
+import dev.ratelimit.config.Settings;
 import dev.ratelimit.expression.Identities;
 import dev.ratelimit.rule.Surroundings;
 import dev.ratelimit.web.Routes;
@@ -74,19 +76,24 @@ public class RateLimitServletAutoConfiguration {
         return registration;
     }
 
-    /** Without Spring Security it comes last, after any filter of the application's own that names the user. */
     @Bean
     @ConditionalOnMissingBean(name = "rateLimitAfterAuthentication")
     FilterRegistrationBean<Filter> rateLimitAfterAuthentication(
             RateLimitFilters filters, ServletSupport support, Environment environment) {
         FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(filters::afterAuthentication);
-        registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.FORWARD);
         int security = securityOrder(environment);
-        if (support.isSecured() && security < Ordered.LOWEST_PRECEDENCE) {
-            registration.setOrder(security + 1);
-        } else {
-            registration.setMatchAfter(true);
-        }
+        registration.setEnabled(support.isSecured() && security < Ordered.LOWEST_PRECEDENCE);
+        registration.setOrder(security + 1);
+        return registration;
+    }
+
+    /** After any filter of the application's own that names the user or rewrites the path. */
+    @Bean
+    @ConditionalOnMissingBean(name = "rateLimitAfterAllFilters")
+    FilterRegistrationBean<Filter> rateLimitAfterAllFilters(RateLimitFilters filters) {
+        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(filters::afterAuthentication);
+        registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.FORWARD);
+        registration.setMatchAfter(true);
         return registration;
     }
 
@@ -116,6 +123,12 @@ public class RateLimitServletAutoConfiguration {
                     .toList();
             PathChecks.check(catalogue.routes(), parser(context), prefixes, handlers, problems);
         };
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    NativeForwardingCheck rateLimitForwardingCheck(Settings settings, Catalogue catalogue, ApplicationContext context) {
+        return new NativeForwardingCheck(settings, catalogue, context);
     }
 
     private static int securityOrder(Environment environment) {

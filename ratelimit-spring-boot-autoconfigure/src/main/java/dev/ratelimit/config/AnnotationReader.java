@@ -29,7 +29,9 @@ import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.MethodClassKey;
+import org.springframework.core.ParameterNameDiscoverer;
 import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
@@ -77,7 +79,7 @@ final class AnnotationReader {
                     "Spring cannot intercept a " + kind + " method, so it would not be limited. Remove '" + kind
                             + "'.");
         }
-        String[] names = new DefaultParameterNameDiscoverer().getParameterNames(method);
+        String[] names = parameterNames(method);
         List<String> parameters = names != null ? List.of(names) : Collections.nCopies(method.getParameterCount(), "");
         String advice = parameters.isEmpty()
                 ? "The method has none."
@@ -106,6 +108,16 @@ final class AnnotationReader {
             }
         }
         return new Guard(method, List.copyOf(found), parameters, fallbacks);
+    }
+
+    /** As they are where the annotation is written, which may be an interface whose implementation renames them. */
+    private static String @Nullable [] parameterNames(Method method) {
+        Object annotated = MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
+                .get(RateLimited.class)
+                .getSource();
+        ParameterNameDiscoverer discoverer = new DefaultParameterNameDiscoverer();
+        String[] names = annotated instanceof Method declaration ? discoverer.getParameterNames(declaration) : null;
+        return names != null ? names : discoverer.getParameterNames(method);
     }
 
     /** Those that are set, by their names as properties. */

@@ -3,7 +3,6 @@ package dev.ratelimit.config;
 import dev.ratelimit.rule.Rule;
 import dev.ratelimit.web.Route;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -19,7 +18,28 @@ final class RouteReader {
 
     private static final Set<String> METHODS =
             Set.of("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE", "QUERY");
-    private static final Pattern LINE_END = Pattern.compile("\\R");
+    /** A comma in braces belongs to a regular expression. */
+    private static final Pattern SEPARATOR = Pattern.compile("\\R|,(?![^{}]*})");
+
+    private static final Pattern VARIABLE = Pattern.compile("(?<!\\$)\\{[^/]*}");
+
+    /** Spring would take each of these for a pattern, and it would match nothing. */
+    private static final List<Mistake> MISTAKES = List.of(
+            new Mistake("\\$\\{", "A placeholder has no value. Define its property, or give it a default."),
+            new Mistake("[\"'\\[\\]#\\u2018-\\u201d]", "Quotes, brackets or a comment became part of it. Remove them."),
+            new Mistake(
+                    "://|\\s/|;|\\?.*=",
+                    "It is not one path. Leave out any host, method or query, and put commas between paths."),
+            new Mistake("%\\p{XDigit}{2}", "Paths are matched after decoding. Write the character itself."),
+            new Mistake(
+                    "^\\^|/\\.[*+]|\\\\|/:|<.*>",
+                    "It is not a Spring path pattern. Write one such as /api/** or /users/{id}."));
+
+    private record Mistake(Pattern sign, String cause) {
+        Mistake(String sign, String cause) {
+            this(Pattern.compile(sign), cause);
+        }
+    }
 
     private RouteReader() {}
 
@@ -47,11 +67,11 @@ final class RouteReader {
     private static List<String> patterns(Declaration declared, String property, @Nullable List<String> written) {
         List<String> patterns = new ArrayList<>();
         for (String pattern : items(written)) {
-            declared.refuseIf(
-                    pattern.contains("://") || pattern.matches("[A-Za-z]+\\s+/.*|.*\\s/.*|.*\\?.*=.*"),
-                    property,
-                    pattern,
-                    "It is not one path. Leave out any host, method or query, and put commas between paths.");
+            String withoutVariables = VARIABLE.matcher(pattern).replaceAll("x");
+            MISTAKES.stream()
+                    .filter(mistake -> mistake.sign.matcher(withoutVariables).find())
+                    .findFirst()
+                    .ifPresent(mistake -> declared.refuseIf(true, property, pattern, mistake.cause));
             // As Spring MVC does for a mapping.
             patterns.add(pattern.startsWith("/") ? pattern : "/" + pattern);
         }
@@ -60,26 +80,22 @@ final class RouteReader {
 
     private static Set<String> methods(Declaration declared) {
         Set<String> methods = new LinkedHashSet<>();
-        for (String item : items(declared.properties().methods())) {
-            for (String method : StringUtils.tokenizeToStringArray(item, ", ")) {
-                methods.add(method.toUpperCase(Locale.ROOT));
-                declared.refuseIf(
-                        !METHODS.contains(method.toUpperCase(Locale.ROOT)),
-                        "methods",
-                        method,
-                        "It is not an HTTP method. Use one of " + new TreeSet<>(METHODS)
-                                + ", or remove methods for all.");
-            }
+        for (String method : StringUtils.tokenizeToStringArray(
+                Values.joined(declared.properties().methods()), ", \n")) {
+
+            methods.add(method.toUpperCase(Locale.ROOT));
+            declared.refuseIf(
+                    !METHODS.contains(method.toUpperCase(Locale.ROOT)),
+                    "methods",
+                    method,
+                    "It is not an HTTP method. Use one of " + new TreeSet<>(METHODS) + ", or remove methods for all.");
         }
         return methods;
     }
 
-    /** A list's own items may hold commas and line ends too. Only commas before a slash count: a regex may have others. */
     private static List<String> items(@Nullable List<String> written) {
-        return Stream.ofNullable(written)
-                .flatMap(List::stream)
-                .flatMap(LINE_END::splitAsStream)
-                .flatMap(line -> Arrays.stream(line.split(",\\s*(?=/|$)")))
+        return Stream.ofNullable(Values.joined(written))
+                .flatMap(SEPARATOR::splitAsStream)
                 .map(String::strip)
                 .filter(item -> !item.isEmpty())
                 .toList();

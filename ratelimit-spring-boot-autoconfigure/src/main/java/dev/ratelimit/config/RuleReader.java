@@ -62,6 +62,10 @@ final class RuleReader {
         Expression expression = parser.parse(text, purpose);
         if (expression.isConstant()) {
             Object value = constant(expression);
+            if (value instanceof String inner && variesIfUnquoted(inner, purpose)) {
+                throw new IllegalArgumentException(
+                        "The quotes make it one fixed text for every caller. Remove them, and write " + inner + ".");
+            }
             if (purpose == Purpose.COST && Costs.of(value) < 0) {
                 throw new IllegalArgumentException("It is not a whole number of 0 or more. Write one.");
             }
@@ -71,6 +75,16 @@ final class RuleReader {
             }
         }
         return expression;
+    }
+
+    /** A properties file, unlike YAML, keeps the quotes around a value. */
+    private boolean variesIfUnquoted(String text, Purpose purpose) {
+        try {
+            Expression unquoted = parser.parse(text, purpose);
+            return !unquoted.isConstant() && !unquoted.is("global");
+        } catch (IllegalArgumentException plainText) {
+            return false;
+        }
     }
 
     private static @Nullable Object constant(Expression expression) {

@@ -18,6 +18,7 @@ import org.springframework.core.env.Environment;
 public final class Settings {
 
     private static final Pattern HEADER_NAME = Pattern.compile("[A-Za-z0-9_.-]+");
+    private static final Pattern CHAINED_HEADER = Pattern.compile("(?i)X-Forwarded-For|Forwarded");
 
     private final Environment environment;
     private final Problems problems = new Problems();
@@ -53,6 +54,13 @@ public final class Settings {
         }
         checkHeaderName("ratelimit.api-key-header", properties.apiKeyHeader());
         checkHeaderName("ratelimit.forwarded-header", properties.forwardedHeader());
+        if (declaredProxies.isUnbounded()
+                && CHAINED_HEADER.matcher(properties.forwardedHeader().strip()).matches()) {
+            problems.add(
+                    "ratelimit.trusted-proxies",
+                    Values.joined(properties.trustedProxies()),
+                    "If every address is a proxy's, each client chooses its own address. List only your proxies' ranges.");
+        }
         if (trustedProxies().isEmpty()
                 && !properties.forwardedHeader().strip().equalsIgnoreCase(ClientAddresses.DEFAULT_HEADER)) {
             problems.add(

@@ -61,8 +61,11 @@ public final class StartUp implements SmartInitializingSingleton {
         String limits = terms.limits(null).stream().map(Limit::toString).collect(Collectors.joining(", "));
         String paths = catalogue.routes().stream()
                 .filter(route -> route.rule() == rule)
-                .map(route -> " on " + String.join(", ", route.paths()))
-                .collect(Collectors.joining());
+                .map(route -> " on "
+                        + route.methods().stream().map(method -> method + " ").collect(Collectors.joining())
+                        + String.join(", ", route.paths()))
+                .findFirst()
+                .orElse("");
         Mode mode = terms.policy().mode();
         return rule.policy().name() + ": " + limits + " per "
                 + rule.expressions().get(Purpose.KEY) + paths

@@ -28,6 +28,8 @@ import org.springframework.core.env.SystemEnvironmentPropertySource;
 final class StrictBinding implements BindHandler {
 
     private static final ConfigurationPropertyName POLICIES = ConfigurationPropertyName.of("ratelimit.policies");
+    private static final Pattern MISPLACED =
+            Pattern.compile("(?:spring|server|management)\\.rate-?limit\\.(?:policies|redis)\\.");
     private static final Pattern INDEX_OR_SEPARATOR = Pattern.compile("\\[[0-9]+]|[^A-Za-z0-9]");
 
     private final Problems problems;
@@ -114,6 +116,10 @@ final class StrictBinding implements BindHandler {
                         .filter(variables ? POLICIES::isAncestorOf : root::isAncestorOf)
                         .filter(name -> !read.contains(uniform(name)) && !isBlankSetting(source, name))
                         .forEach(name -> problems.add(name.toString(), null, unknown(name)));
+                names.stream()
+                        .filter(name -> MISPLACED.matcher(name.toString()).lookingAt())
+                        .forEach(name -> problems.add(
+                                name.toString(), null, "Nothing reads it there. Move ratelimit to the top level."));
             }
         }
     }

@@ -12,6 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.Assign;
 import org.springframework.expression.spel.ast.BeanReference;
 import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.FunctionReference;
@@ -73,6 +74,8 @@ final class Usage {
             throw new IllegalArgumentException("No function takes a #. Write it as in header('X-Tenant').");
         } else if (node instanceof BeanReference bean) {
             bean(bean.getName());
+        } else if (node instanceof Assign) {
+            throw new IllegalArgumentException("A single = assigns. Compare with ==.");
         } else if (node instanceof TypeReference) {
             callsOut = true;
         }

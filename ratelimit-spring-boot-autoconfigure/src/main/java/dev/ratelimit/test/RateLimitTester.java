@@ -5,11 +5,14 @@ import dev.ratelimit.store.Backend;
 import dev.ratelimit.store.MovableTicker;
 import dev.ratelimit.store.memory.MemoryStore;
 import java.time.Duration;
+import org.springframework.context.annotation.PropertySource;
 
 /**
  * Lets a test move the limiter's time, clear its counts, and switch it off. Add it with
- * {@code @Import(RateLimitTester.class)} and inject it. It needs the memory store.
+ * {@code @Import(RateLimitTester.class)} and inject it. Counts are then kept in memory, whatever Redis the
+ * application names.
  */
+@PropertySource("classpath:dev/ratelimit/test/memory.properties")
 public final class RateLimitTester {
 
     private final Engine engine;

@@ -58,7 +58,7 @@ public final class ClientAddresses {
         for (int i = lines.size() - 1; i >= 0; i--) {
             String line = lines.get(i);
             for (int end = line.length(); end >= 0; ) {
-                int comma = line.lastIndexOf(',', end - 1);
+                int comma = separatorBefore(end, ',', line);
                 Address next = end - comma > MAX_ENTRY ? null : address(line.substring(comma + 1, end));
                 if (next == null || ++hops > MAX_HOPS) {
                     // The last proxy that made sense stands for whoever is behind it.
@@ -78,12 +78,29 @@ public final class ClientAddresses {
         if (!standardForm) {
             return Address.parse(entry.strip());
         }
-        for (String pair : StringUtils.tokenizeToStringArray(entry, ";")) {
+        for (int end = entry.length(); end > 0; ) {
+            int semicolon = separatorBefore(end, ';', entry);
+            String pair = entry.substring(semicolon + 1, end).strip();
             if (StringUtils.startsWithIgnoreCase(pair, "for=")) {
                 return Address.parse(StringUtils.delete(pair.substring("for=".length()), "\""));
             }
+            end = semicolon;
         }
         return null;
+    }
+
+    /** Its index, or -1. One in quotes does not count: a proxy quotes the host there, which the client chose. */
+    private static int separatorBefore(int end, char separator, String text) {
+        boolean quoted = false;
+        for (int at = end - 1; at >= Math.max(0, end - MAX_ENTRY); at--) {
+            char c = text.charAt(at);
+            if (c == separator && !quoted) {
+                return at;
+            } else if (c == '"') {
+                quoted = !quoted || (at > 0 && text.charAt(at - 1) == '\\');
+            }
+        }
+        return -1;
     }
 
     /** What the address is counted as: a new string each time, as {@link RequestFacts#ip} needs. */

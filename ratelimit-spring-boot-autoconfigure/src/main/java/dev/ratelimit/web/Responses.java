@@ -164,7 +164,11 @@ public final class Responses {
         for (RefusalCustomizer customizer : customizers) {
             refusal = customizer.customize(refusal, decision);
         }
-        return refusal;
+        // The body is sent as UTF-8, which JSON implies and text does not.
+        String type = refusal.contentType();
+        return type.startsWith("text/") && !type.contains(";")
+                ? refusal.withBody(type + ";charset=UTF-8", refusal.body())
+                : refusal;
     }
 
     /** The response to a request that could not be counted. */

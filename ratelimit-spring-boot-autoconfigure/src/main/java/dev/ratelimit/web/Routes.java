@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 import org.springframework.util.StringUtils;
 import org.springframework.web.util.pattern.PathPattern;
@@ -16,15 +17,18 @@ import org.springframework.web.util.pattern.PathPatternParser;
 
 /**
  * Finds the rules for a request, with the patterns and parser that Spring matches handlers by. A tree of the patterns'
- * leading literal segments picks the few worth trying, so the number of policies hardly matters.
+ * segments picks the few worth trying, so the number of policies hardly matters.
  */
 public final class Routes {
 
     private static final Pattern LITERAL = Pattern.compile("[^*?{}]+");
+    private static final Pattern ONE_SEGMENT = Pattern.compile("\\*|\\{[\\w-]+}");
+    private static final Pattern IGNORED_BY_FILES = Pattern.compile("(?i)/(?:\\.|%2e)?(?:;[^/]*)?(?=/)");
     private static final Comparator<Candidate> AS_DECLARED = Comparator.comparingInt(Candidate::order);
 
     private final Node root = new Node();
     private final List<PathPattern> exempt;
+    private final boolean empty;
 
     /** Requests at or below the {@code exemptPaths} are limited only by patterns that spell out such a path, or {@code /actuator}. */
     public Routes(List<Route> routes, List<String> exemptPaths, PathPatternParser parser) {
@@ -39,41 +43,40 @@ public final class Routes {
                 nodeFor(path).candidates.add(new Candidate(order, route, parser.parse(path), excluded, deliberate));
             }
         }
-        exemptPaths.forEach(path -> nodeFor(path).mayBeExempt = true);
+        empty = routes.isEmpty();
     }
 
+    /** The node of its last literal segment that is at a fixed depth. */
     private Node nodeFor(String pattern) {
         Node node = root;
+        Node literal = root;
         for (String segment : StringUtils.tokenizeToStringArray(pattern, "/", false, true)) {
-            if (!LITERAL.matcher(segment).matches()) {
+            if (LITERAL.matcher(segment).matches()) {
+                node = node.children.computeIfAbsent(segment.toLowerCase(Locale.ROOT), name -> new Node());
+                literal = node;
+            } else if (ONE_SEGMENT.matcher(segment).matches()) {
+                node = node.any();
+            } else {
                 break;
             }
-            node = node.children.computeIfAbsent(segment.toLowerCase(Locale.ROOT), name -> new Node());
         }
-        return node;
+        return literal;
     }
 
     public boolean isEmpty() {
-        return root.candidates.isEmpty() && root.children.values().stream().allMatch(Node::isEmpty);
+        return empty;
     }
 
     /** In the order that they were declared. */
     public List<Rule> match(String method, PathContainer path) {
         List<Candidate> found = new ArrayList<>(4);
-        Node node = root;
-        node.collect(method, path, found);
-        boolean mayBeExempt = false;
-        for (PathContainer.Element element : path.elements()) {
-            if (element instanceof PathContainer.PathSegment segment) {
-                node = node.children.get(segment.valueToMatch().toLowerCase(Locale.ROOT));
-                if (node == null) {
-                    break;
-                }
-                node.collect(method, path, found);
-                mayBeExempt |= node.mayBeExempt;
-            }
+        root.collect(method, path, 0, found);
+        if (hasIdleSegment(path)) {
+            // No controller is found by //a or /./a, but a static file is.
+            String tidy = IGNORED_BY_FILES.matcher(path.value()).replaceAll("");
+            root.collect(method, PathContainer.parsePath(tidy), 0, found);
         }
-        if (mayBeExempt && matchesAny(exempt, path)) {
+        if (!found.isEmpty() && matchesAny(exempt, path)) {
             found.removeIf(candidate -> !candidate.deliberate);
         }
         found.sort(AS_DECLARED);
@@ -84,6 +87,18 @@ public final class Routes {
             }
         }
         return rules;
+    }
+
+    private static boolean hasIdleSegment(PathContainer path) {
+        List<PathContainer.Element> elements = path.elements();
+        for (int i = 1; i < elements.size(); i += 2) {
+            if (!(elements.get(i) instanceof PathContainer.PathSegment segment)
+                    || segment.valueToMatch().isEmpty()
+                    || segment.valueToMatch().equals(".")) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static boolean matchesAny(List<PathPattern> patterns, PathContainer path) {
@@ -102,19 +117,36 @@ public final class Routes {
 
         final Map<String, Node> children = new HashMap<>();
         final List<Candidate> candidates = new ArrayList<>();
-        boolean mayBeExempt;
+        private @Nullable Node any;
 
-        void collect(String method, PathContainer path, List<Candidate> found) {
+        /** The child for a segment that may be anything. */
+        Node any() {
+            if (any == null) {
+                any = new Node();
+            }
+            return any;
+        }
+
+        /** Tries its own candidates, and those below it along the path's elements {@code from} here. */
+        void collect(String method, PathContainer path, int from, List<Candidate> found) {
             for (int i = 0; i < candidates.size(); i++) {
                 Candidate each = candidates.get(i);
                 if (each.route.covers(method) && each.pattern.matches(path) && !matchesAny(each.excluded, path)) {
                     found.add(each);
                 }
             }
-        }
-
-        boolean isEmpty() {
-            return candidates.isEmpty() && children.values().stream().allMatch(Node::isEmpty);
+            for (int i = from; i < path.elements().size(); i++) {
+                if (path.elements().get(i) instanceof PathContainer.PathSegment segment) {
+                    Node named = children.get(segment.valueToMatch().toLowerCase(Locale.ROOT));
+                    if (named != null) {
+                        named.collect(method, path, i + 1, found);
+                    }
+                    if (any != null) {
+                        any.collect(method, path, i + 1, found);
+                    }
+                    return;
+                }
+            }
         }
     }
 }

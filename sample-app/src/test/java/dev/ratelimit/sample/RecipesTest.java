@@ -1,16 +1,17 @@
 package dev.ratelimit.sample;
 
-import org.junit.jupiter.api.BeforeEach;
-import org.springframework.context.annotation.Import;
-import java.util.stream.IntStream;
-import dev.ratelimit.test.RateLimitTester;
-import dev.ratelimit.RateLimiter;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.springframework.http.MediaType.TEXT_PLAIN;
+
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.test.RateLimitTester;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.webmvc.test.autoconfigure.AutoConfigureMockMvc;
+import org.springframework.context.annotation.Import;
 import org.springframework.test.web.servlet.assertj.MockMvcTester;
 import org.springframework.test.web.servlet.assertj.MvcTestResult;
 
@@ -62,7 +63,11 @@ class RecipesTest {
     }
 
     private MvcTestResult login(String password) {
-        return mvc.post().uri("/login").param("username", "demo").param("password", password).exchange();
+        return mvc.post()
+                .uri("/login")
+                .param("username", "demo")
+                .param("password", password)
+                .exchange();
     }
 
     private MvcTestResult summarise(int maxTokens) {

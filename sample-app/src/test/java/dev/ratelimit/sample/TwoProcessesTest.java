@@ -1,29 +1,31 @@
 package dev.ratelimit.sample;
 
-import org.junit.jupiter.api.AfterAll;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.stream.Collectors;
-import java.time.Duration;
-import dev.ratelimit.testservers.FreePort;
-import java.net.http.HttpResponse;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import dev.ratelimit.testservers.RedisServer;
-import org.junit.jupiter.api.Test;
-import dev.ratelimit.testservers.Workspace;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
+import dev.ratelimit.testservers.FreePort;
+import dev.ratelimit.testservers.RedisServer;
+import dev.ratelimit.testservers.Workspace;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 
 /** Two copies of the sample, just started, on one Redis, with default settings. */
 class TwoProcessesTest {
 
-    private static final HttpClient HTTP = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private static final HttpClient HTTP =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static final List<Workspace> instances = new ArrayList<>();
     private static final List<Integer> ports = List.of(FreePort.reserve(), FreePort.reserve());
     private static RedisServer redis;
@@ -62,9 +64,11 @@ class TwoProcessesTest {
 
     private static Map<Integer, Long> atOnce(int requests, String path) {
         var responses = IntStream.range(0, requests)
-                .mapToObj(i -> HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + ports.get(i % 2) + path)).build())
+                .mapToObj(i -> HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + ports.get(i % 2) + path))
+                        .build())
                 .map(request -> HTTP.sendAsync(request, HttpResponse.BodyHandlers.discarding()))
                 .toList();
-        return responses.stream().collect(Collectors.groupingBy(each -> each.join().statusCode(), Collectors.counting()));
+        return responses.stream()
+                .collect(Collectors.groupingBy(each -> each.join().statusCode(), Collectors.counting()));
     }
 }

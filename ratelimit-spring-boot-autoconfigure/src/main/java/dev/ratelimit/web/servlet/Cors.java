@@ -2,7 +2,6 @@ package dev.ratelimit.web.servlet;
 
 import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletOutputStream;
-import jakarta.servlet.WriteListener;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
@@ -34,6 +33,7 @@ final class Cors {
         this.filters = SingletonSupplier.of(() -> corsFilters(Stream.concat(
                 beans.getBeanProvider(CorsFilter.class).stream(),
                 beans.getBeanProvider(AbstractFilterRegistrationBean.class).stream()
+                        .filter(registration -> registration.isEnabled())
                         .map(registration -> (Object) registration.getFilter()))));
     }
 
@@ -82,18 +82,7 @@ final class Cors {
 
         @Override
         public ServletOutputStream getOutputStream() {
-            return new ServletOutputStream() {
-                @Override
-                public void write(int b) {}
-
-                @Override
-                public boolean isReady() {
-                    return true;
-                }
-
-                @Override
-                public void setWriteListener(WriteListener listener) {}
-            };
+            return new DiscardedBody();
         }
     }
 }

@@ -16,13 +16,14 @@ import org.springframework.web.cors.CorsConfigurationSource;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.HandlerExecutionChain;
 import org.springframework.web.servlet.HandlerMapping;
+import org.springframework.web.servlet.function.HandlerFunction;
 import org.springframework.web.util.ServletRequestPathUtils;
 
 /** Asks Spring MVC, ahead of the dispatcher, what it would do with a request. */
 final class Handlers {
 
     /**
-     * @param isController whether it is a controller method, rather than static resources or nothing
+     * @param isController whether it is a controller method or function, rather than static resources or nothing
      */
     record Match(
             String route,
@@ -39,7 +40,7 @@ final class Handlers {
             return new Match(
                     pattern == null ? WebSettings.NO_ROUTE : pattern.toString(),
                     variables instanceof Map<?, ?> map ? map : Map.of(),
-                    handler instanceof HandlerMethod,
+                    handler instanceof HandlerMethod || handler instanceof HandlerFunction<?>,
                     cors);
         }
     }

@@ -16,10 +16,12 @@ import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.context.request.async.CallableProcessingInterceptor;
 import org.springframework.web.method.support.HandlerMethodArgumentResolver;
 import org.springframework.web.method.support.ModelAndViewContainer;
+import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.config.annotation.AsyncSupportConfigurer;
+import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
-/** Gives controllers their request's {@link Decision}, and keeps slots while a {@code Callable} or a stream runs. */
+/** Gives controllers their request's {@link Decision}, keeps slots while a {@code Callable} or a stream runs, and keeps the headers readable across origins. */
 public final class MvcIntegration implements WebMvcConfigurer {
 
     private static final ThreadLocal<Ledger> RUNNING = new ThreadLocal<>();
@@ -38,6 +40,21 @@ public final class MvcIntegration implements WebMvcConfigurer {
     @Override
     public void configureAsyncSupport(AsyncSupportConfigurer configurer) {
         configurer.registerCallableInterceptors(new WorkTracker());
+    }
+
+    /** It runs after the dispatcher's own CORS interceptor. */
+    @Override
+    public void addInterceptors(InterceptorRegistry registry) {
+        registry.addInterceptor(new HandlerInterceptor() {
+            @Override
+            public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
+                ServletExchange exchange = support.existing(request);
+                if (exchange != null) {
+                    exchange.expose();
+                }
+                return true;
+            }
+        });
     }
 
     private Ledger ledger(NativeWebRequest request) {

@@ -3,18 +3,21 @@ package dev.ratelimit.web.servlet;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.engine.Caller;
+import dev.ratelimit.engine.Claim;
 import dev.ratelimit.engine.Verdict;
 import dev.ratelimit.expression.Identity;
 import dev.ratelimit.expression.Scope;
+import dev.ratelimit.rule.Rule;
 import dev.ratelimit.store.Key;
+import jakarta.servlet.http.HttpServletResponse;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
-import org.springframework.http.MediaType;
 import org.springframework.util.StringUtils;
 
 /**
@@ -26,12 +29,10 @@ final class PasswordAttempts {
 
     private static final int MAX_REMEMBERED = 50_000;
 
+    private final SecurityChain security;
+
     /** By a digest of the header, salted so that it is of no use outside this process. */
-    private final Cache<Key, Identity> recognised = Caffeine.newBuilder()
-            .maximumSize(MAX_REMEMBERED)
-            .expireAfterWrite(Duration.ofHours(1))
-            .executor(Runnable::run)
-            .build();
+    private final Cache<Key, Identity> recognised = forgettingAfter(Duration.ofHours(1));
 
     private final String salt = UUID.randomUUID().toString();
 
@@ -39,77 +40,93 @@ final class PasswordAttempts {
     private final Map<String, Integer> unresolved = new ConcurrentHashMap<>();
 
     /** The addresses that have just had a charge given back, which a refusal on its way may not have seen. */
-    private final Cache<String, Boolean> justFreed = Caffeine.newBuilder()
-            .maximumSize(MAX_REMEMBERED)
-            .expireAfterWrite(Duration.ofMillis(100))
-            .executor(Runnable::run)
-            .build();
+    private final Cache<String, Boolean> justFreed = forgettingAfter(Duration.ofSeconds(1));
 
-    /** Basic and Digest credentials, forms, and posts that only a filter could answer. */
-    static boolean mayBeOne(ServletExchange exchange) {
-        if (credentials(exchange) != null) {
-            return true;
-        }
-        if (!exchange.method().equals("POST")) {
-            return false;
-        }
-        String type = exchange.request().getContentType();
-        return StringUtils.startsWithIgnoreCase(type, MediaType.APPLICATION_FORM_URLENCODED_VALUE)
-                || !exchange.handler().isController();
+    PasswordAttempts(SecurityChain security) {
+        this.security = security;
     }
 
-    private static @Nullable String credentials(ServletExchange exchange) {
-        String header = exchange.header(HttpHeaders.AUTHORIZATION);
-        return header == null || StringUtils.startsWithIgnoreCase(header.strip(), "Bearer") ? null : header;
+    private static <K, V> Cache<K, V> forgettingAfter(Duration time) {
+        return Caffeine.newBuilder()
+                .maximumSize(MAX_REMEMBERED)
+                .expireAfterWrite(time)
+                .executor(Runnable::run)
+                .build();
     }
 
-    Verdict charge(ServletExchange exchange) {
-        Identity guess = guess(exchange);
-        Scope scope = new Scope(exchange, () -> guess);
-        if (guess != null || credentials(exchange) == null) {
-            return exchange.ledger().admitProvisionally(exchange.passage.deferred, scope, claim -> false);
+    /** Null unless it has Basic or Digest credentials, is a login, or is a post that only a filter could answer. */
+    @Nullable
+    Attempt in(ServletExchange exchange, HttpServletResponse response) {
+        String credentials = exchange.header(HttpHeaders.AUTHORIZATION);
+        boolean mayBeOne = (credentials != null && !StringUtils.startsWithIgnoreCase(credentials, "Bearer"))
+                || security.isLogin(exchange.request(), response)
+                || (exchange.method().equals("POST") && !exchange.handler().isController());
+        return mayBeOne ? new Attempt(exchange, credentials == null ? null : Key.of('p', salt + credentials)) : null;
+    }
+
+    /** One such request, from its charge until it is known who sent it. */
+    final class Attempt {
+
+        private final ServletExchange exchange;
+        private final @Nullable Key credentials;
+        private final @Nullable Identity guess;
+
+        /** Whether it is among the {@link #unresolved}. */
+        private final AtomicBoolean pending = new AtomicBoolean();
+
+        private Attempt(ServletExchange exchange, @Nullable Key credentials) {
+            Identity known = credentials == null ? null : recognised.getIfPresent(credentials);
+            this.exchange = exchange;
+            this.credentials = credentials;
+            this.guess = known != null ? known : exchange.sessionIdentity();
         }
-        // Users who share an address must not refuse each other with charges that are about to be given back.
-        String ip = exchange.ip();
-        AtomicBoolean counted = new AtomicBoolean(true);
-        Runnable resolve = () -> {
-            if (counted.getAndSet(false)) {
-                unresolved.computeIfPresent(ip, (address, count) -> count == 1 ? null : count - 1);
+
+        Verdict charge(List<Rule> rules) {
+            Scope scope = new Scope(exchange, () -> guess);
+            if (!borrowsAddress()) {
+                return exchange.ledger().admitProvisionally(rules, scope, claim -> false);
             }
-        };
-        exchange.passage.onResolved = resolve;
-        unresolved.merge(ip, 1, Integer::sum);
-        Verdict verdict = exchange.ledger().admitProvisionally(exchange.passage.deferred, scope, claim -> {
-            resolve.run();
-            return claim.caller().kind() == Caller.Kind.ADDRESS
-                    && (unresolved.containsKey(ip) || justFreed.getIfPresent(ip) != null);
-        });
-        if (verdict.allowed() && !counted.getAndSet(true)) {
-            unresolved.merge(ip, 1, Integer::sum);
+            setPending(true);
+            Verdict verdict = exchange.ledger().admitProvisionally(rules, scope, this::isContested);
+            setPending(verdict.allowed());
+            return verdict;
         }
-        return verdict;
-    }
 
-    private @Nullable Identity guess(ServletExchange exchange) {
-        String credentials = credentials(exchange);
-        Identity known = credentials == null ? null : recognised.getIfPresent(digest(credentials));
-        return known != null ? known : exchange.sessionIdentity();
-    }
+        /** Whether its address pays for what may turn out to be a user's request. */
+        private boolean borrowsAddress() {
+            return guess == null && credentials != null;
+        }
 
-    /** Notes who the request turned out to be. */
-    void resolved(ServletExchange exchange, @Nullable Identity identity) {
-        String credentials = credentials(exchange);
-        if (credentials != null && identity != null) {
-            if (recognised.asMap().put(digest(credentials), identity) == null
-                    || unresolved.containsKey(exchange.ip())) {
-                justFreed.put(exchange.ip(), true);
+        /** Users who share an address must not refuse each other with charges that are about to be given back. */
+        private boolean isContested(Claim refused) {
+            setPending(false);
+            return refused.caller().kind() == Caller.Kind.ADDRESS
+                    && (unresolved.containsKey(exchange.ip()) || justFreed.getIfPresent(exchange.ip()) != null);
+        }
+
+        private void setPending(boolean now) {
+            if (pending.getAndSet(now) != now) {
+                unresolved.merge(
+                        exchange.ip(), now ? 1 : -1, (count, change) -> count + change == 0 ? null : count + change);
             }
-        } else if (credentials != null) {
-            recognised.invalidate(digest(credentials));
         }
-    }
 
-    private Key digest(String credentials) {
-        return Key.of('p', salt + credentials);
+        /** Notes who authentication found it to be from, if anyone. */
+        void resolve(@Nullable Identity identity) {
+            if (credentials != null && identity == null) {
+                recognised.invalidate(credentials);
+            } else if (credentials != null && identity != null) {
+                recognised.put(credentials, identity);
+                if (borrowsAddress()) {
+                    justFreed.put(exchange.ip(), true);
+                }
+            }
+            setPending(false);
+        }
+
+        /** It was refused or failed, and says nothing of its credentials. */
+        void abandon() {
+            setPending(false);
+        }
     }
 }

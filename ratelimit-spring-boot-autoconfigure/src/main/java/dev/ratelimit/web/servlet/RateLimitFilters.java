@@ -4,6 +4,8 @@ import dev.ratelimit.Refusal;
 import dev.ratelimit.expression.Identity;
 import dev.ratelimit.expression.Scope;
 import dev.ratelimit.rule.Rule;
+import dev.ratelimit.web.servlet.Passage.Stage;
+import dev.ratelimit.web.servlet.PasswordAttempts.Attempt;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -28,12 +30,13 @@ public final class RateLimitFilters {
 
     private final ServletSupport support;
     private final Supplier<ServletRoutes> routes;
-    private final PasswordAttempts passwords = new PasswordAttempts();
+    private final PasswordAttempts passwords;
 
     /** The routes depend on Spring MVC's own beans, which are made after the filters. */
     public RateLimitFilters(ServletSupport support, Supplier<ServletRoutes> routes) {
         this.support = support;
         this.routes = routes;
+        this.passwords = new PasswordAttempts(support.security);
     }
 
     public void beforeAuthentication(ServletRequest servletRequest, ServletResponse servletResponse, FilterChain chain)
@@ -49,7 +52,7 @@ public final class RateLimitFilters {
         boolean failed = true;
         try {
             if (admitEarly(exchange, request, response)) {
-                end.watch(request);
+                end.watch();
                 proceed(exchange, request, response, chain);
             }
             failed = false;
@@ -62,55 +65,53 @@ public final class RateLimitFilters {
             exchange.refuse(refusal, response);
             failed = false;
         } finally {
-            exchange.passage.onResolved.run();
+            if (exchange.passage.attempt != null) {
+                exchange.passage.attempt.abandon();
+            }
             end.dispatchEnded(request, failed);
         }
     }
 
     private boolean admitEarly(ServletExchange exchange, HttpServletRequest request, HttpServletResponse response)
             throws IOException {
-        List<Rule> rules = match(exchange, request);
-        List<Rule> now = rules;
-        for (int i = 0; i < rules.size(); i++) {
-            if (rules.get(i).mayNeedIdentity()) {
-                now = split(rules, exchange.passage);
-                break;
-            }
-        }
-        List<Rule> early = now;
+        Passage passage = exchange.passage;
+        List<Rule> early = defer(match(exchange, request), passage);
         if (!early.isEmpty()
                 && !exchange.admit(() -> exchange.ledger().admit(early, new Scope(exchange, () -> null)), response)) {
             return false;
         }
-        if (exchange.passage.deferred.isEmpty() || !PasswordAttempts.mayBeOne(exchange)) {
-            return true;
-        }
-        exchange.passage.guessed = true;
-        return exchange.admit(() -> passwords.charge(exchange), response);
+        Attempt attempt = passage.deferred.isEmpty() ? null : passwords.in(exchange, response);
+        passage.attempt = attempt;
+        return attempt == null || exchange.admit(() -> attempt.charge(passage.deferred), response);
     }
 
     /** Defers what must wait, and returns the rest. */
-    private List<Rule> split(List<Rule> rules, Passage passage) {
-        if (!support.isSecured()) {
+    private List<Rule> defer(List<Rule> rules, Passage passage) {
+        int waiting = 0;
+        for (int i = 0; i < rules.size(); i++) {
+            waiting += rules.get(i).mayNeedIdentity() ? 1 : 0;
+        }
+        if (waiting == 0) {
+            return rules;
+        }
+        if (waiting == rules.size() || !support.isSecured()) {
             passage.deferred = rules;
             return List.of();
         }
-        List<Rule> early = new ArrayList<>(rules.size());
-        passage.deferred = new ArrayList<>(rules.size());
+        List<Rule> early = new ArrayList<>(rules.size() - waiting);
+        passage.deferred = new ArrayList<>(waiting);
         rules.forEach(rule -> (rule.mayNeedIdentity() ? passage.deferred : early).add(rule));
         return early;
     }
 
-    private void proceed(
+    private static void proceed(
             ServletExchange exchange, HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         Passage passage = exchange.passage;
-        if (passage.deferred.isEmpty()) {
+        if (passage.deferred.isEmpty() || passage.attempt != null) {
             chain.doFilter(request, response);
-        } else if (passage.guessed) {
-            chain.doFilter(request, response);
-            if (!passage.through) {
-                passwords.resolved(exchange, null);
+            if (passage.attempt != null && passage.stage != Stage.THROUGH) {
+                passage.attempt.resolve(null);
             }
         } else {
             EarlyAnswer answer = new EarlyAnswer(exchange, response);
@@ -119,7 +120,7 @@ public final class RateLimitFilters {
         }
     }
 
-    /** This stage also sees where a filter or a forward has sent the request. */
+    /** It also sees where a filter or a forward has sent the request, and so may run more than once. */
     public void afterAuthentication(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         if (admitLate((HttpServletRequest) request, (HttpServletResponse) response)) {
@@ -134,32 +135,37 @@ public final class RateLimitFilters {
         }
         ServletExchange exchange = support.exchange(request, response);
         Passage passage = exchange.passage;
-        List<Rule> rules = match(exchange, request);
-        if (type == DispatcherType.REQUEST) {
-            passage.through = true;
-            passage.decided = true;
-            rules = rules.isEmpty()
-                    ? passage.deferred
-                    : Stream.concat(passage.deferred.stream(), rules.stream()).toList();
-        } else if (!passage.through) {
-            // Authentication is answering by a forward.
-            return true;
+        if (passage.stage == Stage.REFUSED) {
+            return false;
         }
+        boolean first = passage.stage != Stage.THROUGH;
+        List<Rule> fresh = match(exchange, request);
+        if (first && type == DispatcherType.FORWARD && support.isSecured() && exchange.identity() == null) {
+            return admitForwardedAnswer(exchange, fresh, response);
+        }
+        passage.stage = Stage.THROUGH;
+        exchange.expose();
+        List<Rule> rules = first ? both(passage.deferred, fresh) : fresh;
         if (rules.isEmpty() && !exchange.ledger().awaitsEnd()) {
             return true;
         }
         Identity identity = exchange.identity();
-        if (passage.guessed) {
-            passwords.resolved(exchange, identity);
+        if (first && passage.attempt != null) {
+            passage.attempt.resolve(identity);
         }
-        List<Rule> late = rules;
-        try {
-            return late.isEmpty()
-                    || exchange.admit(
-                            () -> exchange.ledger().admit(late, new Scope(exchange, () -> identity)), response);
-        } finally {
-            passage.onResolved.run();
-        }
+        return rules.isEmpty()
+                || exchange.admit(() -> exchange.ledger().admit(rules, new Scope(exchange, () -> identity)), response);
+    }
+
+    /** Authentication is answering by a forward, as to a login page, and whoever was guessed still pays. */
+    private static boolean admitForwardedAnswer(
+            ServletExchange exchange, List<Rule> fresh, HttpServletResponse response) throws IOException {
+        Passage passage = exchange.passage;
+        Attempt attempt = passage.attempt;
+        passage.deferred = both(passage.deferred, fresh);
+        return attempt == null
+                ? new EarlyAnswer(exchange, response).admit()
+                : fresh.isEmpty() || exchange.admit(() -> attempt.charge(passage.deferred), response);
     }
 
     /** The rules that match the request as it is now, and did not before. */
@@ -173,14 +179,18 @@ public final class RateLimitFilters {
         passage.method = request.getMethod();
         exchange.rerouted();
         List<Rule> rules = routes.get().match(request);
-        if (passage.matched.isEmpty()) {
-            passage.matched = rules;
-            return rules;
-        }
         List<Rule> earlier = passage.matched;
-        List<Rule> fresh =
-                rules.stream().filter(rule -> !earlier.contains(rule)).toList();
-        passage.matched = Stream.concat(earlier.stream(), fresh.stream()).toList();
+        List<Rule> fresh = earlier.isEmpty()
+                ? rules
+                : rules.stream().filter(rule -> !earlier.contains(rule)).toList();
+        passage.matched = both(earlier, fresh);
         return fresh;
+    }
+
+    private static List<Rule> both(List<Rule> some, List<Rule> others) {
+        if (some.isEmpty() || others.isEmpty()) {
+            return some.isEmpty() ? others : some;
+        }
+        return Stream.concat(some.stream(), others.stream()).toList();
     }
 }

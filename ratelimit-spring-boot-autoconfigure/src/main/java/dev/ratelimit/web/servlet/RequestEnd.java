@@ -23,7 +23,7 @@ final class RequestEnd implements AsyncListener {
     }
 
     /** Call before authentication runs. */
-    void watch(HttpServletRequest request) {
+    void watch() {
         if (exchange.ledger().awaitsEnd()) {
             sessionBefore = exchange.sessionContext();
         }

@@ -1,22 +1,29 @@
 package dev.ratelimit.web.servlet;
 
+import static java.util.Objects.requireNonNull;
+
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.lang.reflect.Method;
 import java.util.List;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.security.web.authentication.AbstractAuthenticationProcessingFilter;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Spring Security's filters, if the application has them. */
 final class SecurityChain {
 
     private static final String BEAN = "springSecurityFilterChain";
 
-    private final ListableBeanFactory beans;
     private final boolean present;
+    private final SingletonSupplier<Chains> chains;
 
     SecurityChain(ListableBeanFactory beans) {
-        this.beans = beans;
         this.present = beans.containsBean(BEAN);
+        this.chains = SingletonSupplier.of(() -> new Chains(beans));
     }
 
     boolean isPresent() {
@@ -24,18 +31,54 @@ final class SecurityChain {
     }
 
     List<Filter> filtersFor(HttpServletRequest request) {
-        return present ? Chains.filtersFor(request, beans) : List.of();
+        return present ? chains.obtain().filtersFor(request) : List.of();
+    }
+
+    /** Whether a login filter will take the request, whatever its content type, and even if a controller maps it too. */
+    boolean isLogin(HttpServletRequest request, HttpServletResponse response) {
+        return present && chains.obtain().isLogin(request, response);
     }
 
     /** Apart, so that it is loaded only with Spring Security. */
     private static final class Chains {
-        static List<Filter> filtersFor(HttpServletRequest request, ListableBeanFactory beans) {
-            return beans.getBeanProvider(SecurityFilterChain.class)
+
+        /** Protected, and the only way to learn a login filter's URL. */
+        private final Method requiresAuthentication = requireNonNull(ReflectionUtils.findMethod(
+                AbstractAuthenticationProcessingFilter.class,
+                "requiresAuthentication",
+                HttpServletRequest.class,
+                HttpServletResponse.class));
+
+        private final List<SecurityFilterChain> all;
+        private final List<Filter> logins;
+
+        Chains(ListableBeanFactory beans) {
+            ReflectionUtils.makeAccessible(requiresAuthentication);
+            all = beans.getBeanProvider(SecurityFilterChain.class)
                     .orderedStream()
+                    .toList();
+            logins = all.stream()
+                    .flatMap(chain -> chain.getFilters().stream())
+                    .filter(AbstractAuthenticationProcessingFilter.class::isInstance)
+                    .toList();
+        }
+
+        List<Filter> filtersFor(HttpServletRequest request) {
+            return all.stream()
                     .filter(chain -> chain.matches(request))
                     .findFirst()
                     .map(SecurityFilterChain::getFilters)
                     .orElse(List.of());
+        }
+
+        boolean isLogin(HttpServletRequest request, HttpServletResponse response) {
+            for (Filter login : logins) {
+                if (Boolean.TRUE.equals(
+                        ReflectionUtils.invokeMethod(requiresAuthentication, login, request, response))) {
+                    return true;
+                }
+            }
+            return false;
         }
     }
 }

@@ -45,7 +45,6 @@ final class ServletExchange implements Exchange {
     private @Nullable Address address;
     private @Nullable String ip;
     private Handlers.@Nullable Match handler;
-    private boolean exposed;
     private boolean announced;
 
     ServletExchange(ServletSupport support, HttpServletRequest request, HttpServletResponse response) {
@@ -103,7 +102,7 @@ final class ServletExchange implements Exchange {
         if (identity == null) {
             identity = support.identities.of(request.getUserPrincipal());
         }
-        passage.authenticated |= passage.through && identity != null;
+        passage.authenticated |= passage.stage == Passage.Stage.THROUGH && identity != null;
         return identity;
     }
 
@@ -116,7 +115,11 @@ final class ServletExchange implements Exchange {
     @Nullable
     Object sessionContext() {
         HttpSession session = support.isSecured() ? request.getSession(false) : null;
-        return session == null ? null : session.getAttribute(SESSION_CONTEXT);
+        try {
+            return session == null ? null : session.getAttribute(SESSION_CONTEXT);
+        } catch (IllegalStateException signedOutMeanwhile) {
+            return null;
+        }
     }
 
     @Override
@@ -198,10 +201,13 @@ final class ServletExchange implements Exchange {
         }
     }
 
-    private void expose() {
-        if (!exposed && request.getHeader(HttpHeaders.ORIGIN) != null) {
-            exposed = true;
-            response.addHeader(Responses.EXPOSE_HEADERS, support.web.responses().exposedHeaders());
+    /** Lets a browser's scripts read the headers. Call it again after CORS processing, which may have replaced the list. */
+    void expose() {
+        if (announced && request.getHeader(HttpHeaders.ORIGIN) != null) {
+            String names = support.web.responses().exposedHeaders();
+            if (!response.getHeaders(Responses.EXPOSE_HEADERS).contains(names)) {
+                response.addHeader(Responses.EXPOSE_HEADERS, names);
+            }
         }
     }
 
@@ -213,10 +219,9 @@ final class ServletExchange implements Exchange {
         }
         withdraw();
         refusal.headers().forEach(response::setHeader);
+        announced = true;
         if (request.getHeader(HttpHeaders.ORIGIN) != null) {
             support.cors.apply(request, response);
-            exposed = response.getHeaders(Responses.EXPOSE_HEADERS)
-                    .contains(support.web.responses().exposedHeaders());
             expose();
         }
     }
@@ -252,7 +257,7 @@ final class ServletExchange implements Exchange {
                 : null;
     }
 
-    static @Nullable Throwable ours(Throwable failure) {
+    private static @Nullable Throwable ours(Throwable failure) {
         Throwable cause = failure;
         for (int depth = 0; cause != null && depth < 16; depth++, cause = cause.getCause()) {
             if (cause instanceof RateLimitExceededException || cause instanceof InvalidRequestException) {

@@ -2,21 +2,31 @@ package dev.ratelimit.web.servlet;
 
 import dev.ratelimit.rule.Rule;
 import dev.ratelimit.web.Routes;
+import jakarta.servlet.ServletContext;
+import jakarta.servlet.ServletRegistration;
 import jakarta.servlet.http.HttpServletRequest;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.http.server.PathContainer;
+import org.springframework.util.ClassUtils;
 import org.springframework.web.cors.CorsUtils;
+import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.util.ServletRequestPathUtils;
 import org.springframework.web.util.UriUtils;
 import org.springframework.web.util.UrlPathHelper;
 
-/** Finds the rules for a servlet request, by the path that Spring MVC will match. */
+/** Finds the rules for a servlet request, by the path that Spring MVC, or whichever servlet takes it, will see. */
 public final class ServletRoutes {
 
     private final Routes routes;
     private final boolean empty;
     private final boolean antStyle;
+
+    /** For each of the application's servlets, whether it is other than Spring MVC's. */
+    private final Map<String, Boolean> foreign = new ConcurrentHashMap<>();
 
     /** With {@code antStyle}, Spring MVC matches a decoded path from which doubled slashes are gone. */
     public ServletRoutes(Routes routes, boolean antStyle) {
@@ -40,10 +50,33 @@ public final class ServletRoutes {
     }
 
     private PathContainer path(HttpServletRequest request) {
-        if (antStyle) {
-            String decoded = UrlPathHelper.defaultInstance.getLookupPathForRequest(request);
-            return PathContainer.parsePath(UriUtils.encodePath(decoded, StandardCharsets.UTF_8));
+        if (isForAnotherServlet(request)) {
+            return decoded(request.getServletPath() + Objects.requireNonNullElse(request.getPathInfo(), ""));
         }
-        return ServletRequestPathUtils.parse(request).pathWithinApplication();
+        return antStyle
+                ? decoded(UrlPathHelper.defaultInstance.getLookupPathForRequest(request))
+                : ServletRequestPathUtils.parse(request).pathWithinApplication();
+    }
+
+    private static PathContainer decoded(String path) {
+        return PathContainer.parsePath(
+                UriUtils.encodePath(path, StandardCharsets.UTF_8).replace(";", "%3B"));
+    }
+
+    private boolean isForAnotherServlet(HttpServletRequest request) {
+        String name = Objects.requireNonNullElse(request.getHttpServletMapping().getServletName(), "");
+        Boolean known = foreign.get(name);
+        return known != null
+                ? known
+                : foreign.computeIfAbsent(name, servlet -> isForeign(servlet, request.getServletContext()));
+    }
+
+    private static boolean isForeign(String servlet, ServletContext context) {
+        // MockMvc's has no name.
+        ServletRegistration registration = servlet.isEmpty() ? null : context.getServletRegistration(servlet);
+        return registration != null
+                && ClassUtils.isPresent(registration.getClassName(), context.getClassLoader())
+                && !DispatcherServlet.class.isAssignableFrom(
+                        ClassUtils.resolveClassName(registration.getClassName(), context.getClassLoader()));
     }
 }
