@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.RateLimiter;
 import dev.ratelimit.client.ClientRateLimiter;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.testservers.RedisServer;
@@ -15,6 +17,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -81,6 +84,7 @@ class ClientRateLimiterTest {
                 .policy("shared", "limit=2/h")
                 .policy("paced", "limit=10/s", "algorithm=leaky-bucket", "max-wait=30s")
                 .policy("patient", "limit=10/s", "algorithm=leaky-bucket", "max-wait=30s")
+                .policy("queued", "limit=1/3s", "algorithm=leaky-bucket", "max-wait=30s")
                 .policy("held", "limit=100/h")
                 .policy("crowd", "limit=100/h")
                 .policy("keyed", "limit=100/h")
@@ -144,6 +148,24 @@ class ClientRateLimiterTest {
         assertThat(atOnce("patient", "/")).containsOnly(200);
 
         assertThat(lastArrivalAfter(start)).isGreaterThanOrEqualTo(Duration.ofMillis(1_490));
+    }
+
+    @Test
+    void aCallThatWasWaitingForItsTurnIsHeldBackToo() {
+        RestClient ahead = client(one.bean(ClientRateLimiter.class).interceptor("queued"));
+        CompletableFuture<Decision> behind = new CompletableFuture<>();
+        ClientHttpRequestInterceptor queueAnother = (request, body, execution) -> {
+            RateLimiter limiter = one.bean(RateLimiter.class);
+            Instant drained = limiter.peek("queued", "global").resetAt();
+            var unused = behind.completeAsync(() -> refusal(other, "queued"), threads);
+            await().until(() -> limiter.peek("queued", "global").resetAt().isAfter(drained));
+            return execution.execute(request, body);
+        };
+
+        status(ahead.mutate().requestInterceptor(queueAnother).build(), "/busy/600");
+
+        assertThat(behind.join().retryAfter().orElseThrow()).isGreaterThan(Duration.ofMinutes(9));
+        assertThat(arrivals).hasSize(1);
     }
 
     @Test
