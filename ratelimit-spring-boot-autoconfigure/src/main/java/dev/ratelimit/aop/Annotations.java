@@ -7,6 +7,7 @@ import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
@@ -16,7 +17,15 @@ import org.springframework.util.ReflectionUtils;
 /** Finds the annotations that govern a method. As elsewhere in Spring, the nearest declaration wins. */
 public final class Annotations {
 
+    private static final Set<String> PUBLISHERS =
+            Set.of("reactor.core.publisher.Mono", "reactor.core.publisher.Flux", "org.reactivestreams.Publisher");
+
     private Annotations() {}
+
+    /** Whether the method returns a publisher, whose subscriptions are what is limited. */
+    public static boolean chargesAtSubscription(Method method) {
+        return PUBLISHERS.contains(method.getReturnType().getName());
+    }
 
     public static boolean mayBeOn(Class<?> type) {
         return AnnotationUtils.isCandidateClass(type, RateLimited.class);

@@ -114,8 +114,9 @@ public class RateLimitAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    RateLimitInterceptor rateLimitInterceptor(Engine engine, Catalogue catalogue, Surroundings surroundings) {
-        return new RateLimitInterceptor(engine, catalogue, surroundings);
+    RateLimitInterceptor rateLimitInterceptor(
+            Engine engine, Catalogue catalogue, Surroundings surroundings, Identities identities) {
+        return new RateLimitInterceptor(engine, catalogue, surroundings, identities);
     }
 
     @Bean

@@ -1,0 +1,59 @@
+package dev.ratelimit.security;
+
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.security.core.context.ReactiveSecurityContextHolder;
+import org.springframework.security.web.server.SecurityWebFilterChain;
+import org.springframework.security.web.server.WebFilterChainProxy;
+import org.springframework.util.ClassUtils;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebFilter;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Spring Security's reactive side. Every method is safe to call without it. */
+public final class ReactiveSecurity {
+
+    private static final ClassLoader LOADER = ReactiveSecurity.class.getClassLoader();
+    private static final boolean CORE =
+            ClassUtils.isPresent("org.springframework.security.core.context.ReactiveSecurityContextHolder", LOADER);
+    private static final boolean WEB =
+            ClassUtils.isPresent("org.springframework.security.web.server.SecurityWebFilterChain", LOADER);
+
+    private ReactiveSecurity() {}
+
+    /** The subscriber's security context, if it has one. */
+    public static Mono<Object> context() {
+        return CORE ? Present.context() : Mono.empty();
+    }
+
+    /** Whether its filters authenticate the application's requests. */
+    public static boolean guards(ListableBeanFactory beans) {
+        return WEB && Present.guards(beans);
+    }
+
+    /** The filters that it would run for a request. */
+    public static Flux<WebFilter> filtersFor(ServerWebExchange exchange, ListableBeanFactory beans) {
+        return WEB ? Present.filtersFor(exchange, beans) : Flux.empty();
+    }
+
+    /** Apart, so that it is loaded only with Spring Security. */
+    private static final class Present {
+
+        static Mono<Object> context() {
+            return ReactiveSecurityContextHolder.getContext().cast(Object.class);
+        }
+
+        static boolean guards(ListableBeanFactory beans) {
+            return beans.getBeanNamesForType(SecurityWebFilterChain.class).length > 0
+                    || beans.getBeanNamesForType(WebFilterChainProxy.class).length > 0;
+        }
+
+        static Flux<WebFilter> filtersFor(ServerWebExchange exchange, ListableBeanFactory beans) {
+            return Flux.fromStream(
+                            beans.getBeanProvider(SecurityWebFilterChain.class).orderedStream())
+                    .filterWhen(chain -> chain.matches(exchange))
+                    .next()
+                    .flatMapMany(SecurityWebFilterChain::getWebFilters);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package dev.ratelimit.web.reactive;
+
+import java.util.function.Supplier;
+import org.reactivestreams.Publisher;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DataBufferUtils;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Charges the deferred rules when authentication answers a request itself, as with a 401 or a redirect to the login
+ * page, and answers 429 in its place if they are spent. It steps in before the response is committed.
+ */
+final class EarlyAnswer extends ServerHttpResponseDecorator {
+
+    private final Passage passage;
+    private final Mono<Boolean> admission;
+
+    /** The {@code admission} tells whether the answer may stand, and has given another if not. */
+    EarlyAnswer(ServerHttpResponse response, Passage passage, Mono<Boolean> admission) {
+        super(response);
+        this.passage = passage;
+        this.admission = admission.cache();
+    }
+
+    /** Gives the answer if it may stand. */
+    Mono<Void> ifAdmitted(Supplier<Mono<Void>> answer) {
+        return passage.through ? answer.get() : admission.flatMap(stands -> stands ? answer.get() : Mono.empty());
+    }
+
+    @Override
+    public Mono<Void> writeWith(Publisher<? extends DataBuffer> body) {
+        return write(() -> super.writeWith(body), body);
+    }
+
+    @Override
+    public Mono<Void> writeAndFlushWith(Publisher<? extends Publisher<? extends DataBuffer>> body) {
+        return write(() -> super.writeAndFlushWith(body), Flux.concat(body));
+    }
+
+    /** A body that is not sent may hold pooled buffers. */
+    private Mono<Void> write(Supplier<Mono<Void>> answer, Publisher<? extends DataBuffer> body) {
+        return passage.through
+                ? answer.get()
+                : admission.flatMap(stands -> stands
+                        ? answer.get()
+                        : Flux.from(body).doOnNext(DataBufferUtils::release).then());
+    }
+
+    @Override
+    public Mono<Void> setComplete() {
+        return ifAdmitted(super::setComplete);
+    }
+}

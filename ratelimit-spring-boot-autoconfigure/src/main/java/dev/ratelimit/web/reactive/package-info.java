@@ -1,0 +1,5 @@
+/** The entry points of Spring WebFlux. */
+@NullMarked
+package dev.ratelimit.web.reactive;
+
+import org.jspecify.annotations.NullMarked;

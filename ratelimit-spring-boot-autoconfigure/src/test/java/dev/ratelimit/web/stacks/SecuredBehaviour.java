@@ -1,0 +1,284 @@
+package dev.ratelimit.web.stacks;
+
+import static dev.ratelimit.support.TestApp.header;
+import static dev.ratelimit.web.stacks.Job.eventually;
+import static dev.ratelimit.web.stacks.Shop.ORIGIN;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.RateLimited;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.support.TestApp;
+import dev.ratelimit.test.RateLimitTester;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.security.Principal;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.http.HttpHeaders;
+import org.springframework.security.core.userdetails.User;
+import org.springframework.security.core.userdetails.UserDetails;
+import org.springframework.security.crypto.password.PasswordEncoder;
+import org.springframework.security.oauth2.jwt.BadJwtException;
+import org.springframework.security.oauth2.jwt.Jwt;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.cors.CorsConfiguration;
+import reactor.core.publisher.Mono;
+
+/** What a caller sees with Spring Security, which is the same on both stacks. The server resolves forwarding headers. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class SecuredBehaviour {
+
+    private static final String AUTHORIZATION = "Authorization";
+    private static final String FORWARDED = "X-Forwarded-For";
+    private static final String RIGHT = "right";
+
+    private final Stack stack;
+    private final Class<?> security;
+    private TestApp app;
+    private Passwords passwords;
+
+    SecuredBehaviour(Stack stack, Class<?> security) {
+        this.stack = stack;
+        this.security = security;
+    }
+
+    @BeforeAll
+    void start() {
+        app = stack.application(Api.class, Shop.Slow.class, Passwords.class, RateLimitTester.class, security)
+                .secured()
+                .with("server.forward-headers-strategy=native", "ratelimit.store=memory")
+                .policy("client", "paths=/private/client,/open/client,/forbidden", "limit=2/h")
+                .policy("address", "paths=/private/address,/open/address", "limit=2/h", "key=ip")
+                .policy("tenant", "paths=/private/tenant", "limit=2/h", "key=claim('tenant')")
+                .policy("everyone", "paths=/private/client", "limit=10/h", "key=global")
+                .policy("login", "paths=/login", "methods=POST", "limit=2/h", "when=header('X-Lockout') == null")
+                .policy("lockout", "paths=/login", "limit=2/h", "when=header('X-Lockout') != null")
+                .policy("lockout", "key=param('username')", "refund-when=authenticated")
+                .policy("slots", "paths=/slots/**", "concurrency=1", "key=apiKey")
+                .policy("queue", "concurrency=1")
+                .with("management.server.port=0", "management.server.address=127.0.0.1")
+                .policy("everything", "paths=/**", "limit=0/h", "when=param('closed') != null")
+                .start();
+        passwords = app.bean(Passwords.class);
+    }
+
+    @BeforeEach
+    void clear() {
+        app.bean(RateLimitTester.class).clear();
+        passwords.checks.set(0);
+    }
+
+    @AfterAll
+    void stop() {
+        app.close();
+    }
+
+    private static String[] basic(String user, String password) {
+        return new String[] {AUTHORIZATION, "Basic " + HttpHeaders.encodeBasicAuth(user, password, null)};
+    }
+
+    private static String[] bearer(String token) {
+        return new String[] {AUTHORIZATION, "Bearer " + token};
+    }
+
+    private HttpResponse<String> logIn(String user, String password, String... headers) {
+        String[] all = Stream.concat(Stream.of("Content-Type", "application/x-www-form-urlencoded"), Stream.of(headers))
+                .toArray(String[]::new);
+        return app.send("POST", "/login", "username=" + user + "&password=" + password, all);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/private/client", "/private/value", "/private/mono"})
+    void usersAtOneAddressAreCountedApart(String path) {
+        assertThat(app.statuses(3, path, basic("ann", RIGHT))).containsExactly(200, 200, 429);
+        assertThat(app.statuses(1, path, basic("bob", RIGHT))).containsExactly(200);
+        assertThat(app.statuses(1, path, bearer("ann"))).containsExactly(429);
+    }
+
+    @Test
+    void aClaimOfTheTokenCanBeTheKey() {
+        assertThat(Stream.of("ann", "amy", "ada", "bob")
+                        .map(user -> app.get("/private/tenant", bearer(user)).statusCode()))
+                .containsExactly(200, 200, 429, 200);
+    }
+
+    @Test
+    void anEarlyChargeIsGivenBackWhenALaterStageRefuses() {
+        assertThat(app.statuses(5, "/private/client", bearer("ann"))).containsExactly(200, 200, 429, 429, 429);
+        assertThat(app.bean(RateLimiter.class).peek("everyone", null).remaining())
+                .isEqualTo(8);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/private/address", "/private/client"})
+    void theThirdWrongBasicPasswordIsRefusedUnchecked(String path) {
+        assertThat(app.statuses(3, path, basic("ann", "wrong"))).containsExactly(401, 401, 429);
+        assertThat(passwords.checks).hasValue(2);
+    }
+
+    @Test
+    void theThirdWrongFormPasswordIsRefusedUncheckedAndSignedInUsersGoOn() {
+        String cookie =
+                header(logIn("bob", RIGHT, "X-Lockout", "on"), "Set-Cookie").split(";", 2)[0];
+        assertThat(IntStream.range(0, 3).map(i -> logIn("ann", "wrong").statusCode()))
+                .containsExactly(302, 302, 429);
+        assertThat(passwords.checks).hasValue(3);
+
+        assertThat(app.statuses(3, "/private/client")).endsWith(429);
+        assertThat(app.get("/private/client", "Cookie", cookie).body()).isEqualTo("bob");
+    }
+
+    @Test
+    void aLockoutByUserNameCountsOnlyFailedLogins() {
+        for (int i = 0; i < 3; i++) {
+            assertThat(header(logIn("ann", RIGHT, "X-Lockout", "on"), "Location"))
+                    .doesNotContain("error");
+            eventually(() -> assertThat(
+                            app.bean(RateLimiter.class).peek("lockout", "ann").remaining())
+                    .isEqualTo(2));
+        }
+        assertThat(Stream.of("ann", "ann", "ann", "bob")
+                        .map(user -> logIn(user, "wrong", "X-Lockout", "on").statusCode()))
+                .containsExactly(302, 302, 429, 302);
+    }
+
+    @Test
+    void requestsThatSecurityAnswersItselfCountAgainstTheAddress() {
+        assertThat(app.statuses(2, "/private/client", bearer("forged"))).containsExactly(401, 401);
+        HttpResponse<String> refused = app.get("/private/client", "Accept", "text/html");
+
+        assertThat(refused.statusCode()).isEqualTo(429);
+        assertThat(refused.body()).contains("\"policy\":\"client\"");
+        assertThat(app.statuses(1, "/open/client")).containsExactly(429);
+        assertThat(app.statuses(1, "/private/client", bearer("ann"))).containsExactly(200);
+    }
+
+    @Test
+    void aForbiddenRequestIsCounted() {
+        assertThat(app.statuses(3, "/forbidden", bearer("ann"))).containsExactly(403, 403, 429);
+    }
+
+    @Test
+    void aRefusalBeforeSecurityCarriesItsCorsHeaders() {
+        app.statuses(2, "/open/address");
+        HttpResponse<String> refused = app.get("/open/address", "Origin", ORIGIN);
+
+        assertThat(refused.statusCode()).isEqualTo(429);
+        assertThat(header(refused, "Access-Control-Allow-Origin")).isEqualTo(ORIGIN);
+    }
+
+    @Test
+    void underTheNativeStrategyTheClientCannotChooseItsAddress() {
+        String path = "/open/address";
+        List<HttpResponse<String>> responses = List.of(
+                app.get(path, FORWARDED, "198.51.100.1, 203.0.113.9"),
+                app.get(path, FORWARDED, "198.51.100.2", FORWARDED, "203.0.113.9, 10.0.0.1"),
+                app.get(path, FORWARDED, "203.0.113.9", "Forwarded", "for=198.51.100.3"),
+                app.get(path, FORWARDED, "203.0.113.10"));
+
+        assertThat(responses).extracting(HttpResponse::statusCode).containsExactly(200, 200, 429, 200);
+    }
+
+    @Test
+    void actuatorsOwnPortIsNeverLimited() throws IOException {
+        String port = app.context().getEnvironment().getRequiredProperty("local.management.port");
+
+        assertThat(app.get("/open/any?closed=yes").statusCode()).isEqualTo(429);
+        try (var health = URI.create("http://127.0.0.1:" + port + "/actuator/health?closed=yes")
+                .toURL()
+                .openStream()) {
+            assertThat(health).asString(StandardCharsets.UTF_8).contains("UP");
+        }
+    }
+
+    @Test
+    void aRequestThatRunsForFiveMinutesKeepsItsSlot() {
+        Job job = new Job();
+        var running = app.sendAsync("GET", "/slots/mono", null, job.key());
+        job.awaitStarts(1);
+        for (int i = 0; i < 60; i++) {
+            app.bean(RateLimitTester.class).advance(Duration.ofSeconds(5));
+        }
+        assertThat(app.get("/slots/mono", job.key()).statusCode()).isEqualTo(429);
+
+        job.finish();
+        assertThat(running.join().statusCode()).isEqualTo(200);
+    }
+
+    static List<UserDetails> users() {
+        return Stream.of("ann", "bob")
+                .map(name -> User.withUsername(name).password(RIGHT).build())
+                .toList();
+    }
+
+    /** The token is its user's name, and users with one initial share a tenant. */
+    static Jwt decode(String token) {
+        if (token.equals("forged")) {
+            throw new BadJwtException("forged");
+        }
+        return Jwt.withTokenValue(token)
+                .header("alg", "none")
+                .subject(token)
+                .claim("tenant", token.substring(0, 1))
+                .build();
+    }
+
+    static CorsConfiguration cors() {
+        return new CorsConfiguration().setAllowedOriginPatterns(List.of(ORIGIN));
+    }
+
+    static class Passwords implements PasswordEncoder {
+
+        final AtomicInteger checks = new AtomicInteger();
+
+        @Override
+        public String encode(CharSequence raw) {
+            return raw.toString();
+        }
+
+        @Override
+        public boolean matches(CharSequence raw, String encoded) {
+            checks.incrementAndGet();
+            return encoded.contentEquals(raw);
+        }
+    }
+
+    @RestController
+    static class Api {
+
+        @GetMapping("/open/*")
+        String open() {
+            return "ok";
+        }
+
+        @GetMapping("/private/*")
+        String name(Principal user) {
+            return user.getName();
+        }
+
+        @RateLimited("client")
+        @GetMapping("/private/value")
+        String value() {
+            return "ok";
+        }
+
+        @RateLimited("client")
+        @GetMapping("/private/mono")
+        Mono<String> mono() {
+            return Mono.just("ok");
+        }
+    }
+}

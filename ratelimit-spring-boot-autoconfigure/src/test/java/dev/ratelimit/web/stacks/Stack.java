@@ -1,0 +1,27 @@
+package dev.ratelimit.web.stacks;
+
+import dev.ratelimit.support.TestApp;
+import org.springframework.boot.WebApplicationType;
+
+/** A web stack, on its usual server. */
+enum Stack {
+    SERVLET,
+    REACTIVE;
+
+    private static final String TOMCAT = "org.springframework.boot.tomcat.autoconfigure.";
+
+    TestApp.Builder application(Class<?>... sources) {
+        TestApp.Builder builder = TestApp.of(sources).with("ratelimit.redis.timeout=10s");
+        // With both servers on the class path, Boot would run WebFlux on Tomcat.
+        return this == SERVLET
+                ? builder.with("logging.level.org.apache.catalina=off")
+                : builder.type(WebApplicationType.REACTIVE)
+                        .with("spring.autoconfigure.exclude=" + TOMCAT
+                                + "reactive.TomcatReactiveWebServerAutoConfiguration," + TOMCAT
+                                + "actuate.web.server.TomcatReactiveManagementContextAutoConfiguration");
+    }
+
+    String basePathProperty() {
+        return this == SERVLET ? "server.servlet.context-path" : "spring.webflux.base-path";
+    }
+}
