@@ -21,6 +21,7 @@
     <module>ratelimit-spring-boot-autoconfigure</module>
     <module>ratelimit-spring-boot-starter</module>
     <module>sample-app</module>
+    <module>spring-cloud-gateway-test</module>
   </modules>
 
   <properties>
