@@ -39,16 +39,23 @@ public final class MatchedRules {
         return deferred;
     }
 
-    /** Takes a later match, and returns all that is still due: the deferred rules, and those that are new. */
-    public List<Rule> late(List<Rule> rules) {
-        List<Rule> due = deferred;
-        deferred = List.of();
-        if (rules.isEmpty()) {
-            return due;
+    /** Takes a later match, defers its new rules too, and tells whether there were any. */
+    public boolean defer(List<Rule> rules) {
+        if (rules.isEmpty() || matched.containsAll(rules)) {
+            return false;
         }
         List<Rule> fresh =
                 rules.stream().filter(rule -> !matched.contains(rule)).toList();
         matched = Stream.concat(matched.stream(), fresh.stream()).toList();
-        return Stream.concat(due.stream(), fresh.stream()).toList();
+        deferred = Stream.concat(deferred.stream(), fresh.stream()).toList();
+        return true;
+    }
+
+    /** Takes a match from after authentication, and returns all that is still due. */
+    public List<Rule> late(List<Rule> rules) {
+        defer(rules);
+        List<Rule> due = deferred;
+        deferred = List.of();
+        return due;
     }
 }

@@ -2,12 +2,15 @@ package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.Refusal;
 import dev.ratelimit.aop.Annotations;
+import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.MethodClassKey;
 import org.springframework.core.Ordered;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.reactive.DispatchExceptionHandler;
@@ -90,9 +93,11 @@ public final class ControllerAdapter implements HandlerAdapter, DispatchExceptio
         MethodClassKey key = new MethodClassKey(handler.getMethod(), handler.getBeanType());
         Boolean known = needingWorkers.get(key);
         if (known == null) {
-            known = !Annotations.chargesAtSubscription(handler.getMethod())
-                    && !Annotations.governing(handler.getMethod(), handler.getBeanType())
-                            .isEmpty();
+            // Behind a JDK proxy, the handler's own method is only an interface's.
+            Class<?> type = ClassUtils.getUserClass(AopUtils.getTargetClass(handler.getBean()));
+            Method method = AopUtils.getMostSpecificMethod(handler.getMethod(), type);
+            known = !Annotations.chargesAtSubscription(method)
+                    && !Annotations.governing(method, type).isEmpty();
             needingWorkers.put(key, known);
         }
         return known;

@@ -48,7 +48,7 @@ abstract class HttpBehaviour {
 
     TestApp app;
 
-    /** Behind a proxy, and under a base path. */
+    /** Behind a proxy, under a base path, and with JDK proxies where it can. */
     private TestApp other;
 
     /** Each test's own work, and its own API key. */
@@ -65,6 +65,7 @@ abstract class HttpBehaviour {
         app = shop(prefix).start();
         other = shop(prefix)
                 .with("server.forward-headers-strategy=framework", stack.basePathProperty() + "=/base")
+                .with("spring.aop.proxy-target-class=false")
                 .start();
     }
 
@@ -189,6 +190,12 @@ abstract class HttpBehaviour {
     }
 
     @Test
+    void aControllerMappedByItsInterfaceIsLimitedUnderEitherKindOfProxy() {
+        assertThat(statuses("/contract")).containsExactly(200);
+        assertThat(other.statuses(2, "/base/contract", job.key())).containsExactly(200, 429);
+    }
+
+    @Test
     void aCatchAllHandlerStillGetsOtherExceptions() {
         assertThat(get("/careless/broken").body()).isEqualTo("careless");
     }
@@ -300,12 +307,15 @@ abstract class HttpBehaviour {
 
     @Test
     void underTheFrameworkStrategyTheClientCannotChooseItsAddress() {
-        String path = "/base/plain/proxied";
+        assertCountedByTheLastUntrustedHop(other, "/base/plain/proxied");
+    }
+
+    static void assertCountedByTheLastUntrustedHop(TestApp proxied, String path) {
         List<HttpResponse<String>> responses = List.of(
-                other.get(path, FORWARDED, "198.51.100.1, 203.0.113.9"),
-                other.get(path, FORWARDED, "198.51.100.2", FORWARDED, "203.0.113.9, 10.0.0.1"),
-                other.get(path, FORWARDED, "203.0.113.9", "Forwarded", "for=198.51.100.3"),
-                other.get(path, FORWARDED, "203.0.113.10"));
+                proxied.get(path, FORWARDED, "198.51.100.1, 203.0.113.9"),
+                proxied.get(path, FORWARDED, "198.51.100.2", FORWARDED, "203.0.113.9, 10.0.0.1"),
+                proxied.get(path, FORWARDED, "203.0.113.9", "Forwarded", "for=198.51.100.3"),
+                proxied.get(path, FORWARDED, "203.0.113.10"));
 
         assertThat(responses).extracting(HttpResponse::statusCode).containsExactly(200, 200, 429, 200);
     }

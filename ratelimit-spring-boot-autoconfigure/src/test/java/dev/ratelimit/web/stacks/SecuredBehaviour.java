@@ -42,7 +42,6 @@ import reactor.core.publisher.Mono;
 abstract class SecuredBehaviour {
 
     private static final String AUTHORIZATION = "Authorization";
-    private static final String FORWARDED = "X-Forwarded-For";
     private static final String RIGHT = "right";
 
     private final Stack stack;
@@ -182,14 +181,7 @@ abstract class SecuredBehaviour {
 
     @Test
     void underTheNativeStrategyTheClientCannotChooseItsAddress() {
-        String path = "/open/address";
-        List<HttpResponse<String>> responses = List.of(
-                app.get(path, FORWARDED, "198.51.100.1, 203.0.113.9"),
-                app.get(path, FORWARDED, "198.51.100.2", FORWARDED, "203.0.113.9, 10.0.0.1"),
-                app.get(path, FORWARDED, "203.0.113.9", "Forwarded", "for=198.51.100.3"),
-                app.get(path, FORWARDED, "203.0.113.10"));
-
-        assertThat(responses).extracting(HttpResponse::statusCode).containsExactly(200, 200, 429, 200);
+        HttpBehaviour.assertCountedByTheLastUntrustedHop(app, "/open/address");
     }
 
     @Test

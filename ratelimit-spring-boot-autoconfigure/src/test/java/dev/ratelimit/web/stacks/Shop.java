@@ -37,6 +37,7 @@ import reactor.core.publisher.Mono;
     Shop.Slow.class,
     Shop.Careless.class,
     Shop.Careful.class,
+    Shop.Implementation.class,
     Shop.CatchAll.class,
     Shop.Mailer.class,
     Shop.Accounts.class
@@ -260,6 +261,22 @@ final class Shop {
         ResponseEntity<String> refused(RateLimitExceededException refused) {
             return ResponseEntity.status(402)
                     .body("pay for " + refused.getDecision().policy());
+        }
+    }
+
+    @RestController
+    interface Contract {
+
+        @GetMapping("/contract")
+        String get();
+    }
+
+    static class Implementation implements Contract {
+
+        @RateLimited(limit = "2/h", key = "apiKey", onMissingKey = "reject")
+        @Override
+        public String get() {
+            return "ok";
         }
     }
 
