@@ -37,7 +37,7 @@ public final class Expressions {
         }
         SpelExpression spel;
         try {
-            spel = parser.parseRaw(text.strip());
+            spel = parser.parseRaw(Usage.spelledOut(text.strip()));
         } catch (ParseException | IllegalStateException e) {
             throw new IllegalArgumentException("It is not valid SpEL (" + e.getMessage() + "). Correct it.", e);
         }

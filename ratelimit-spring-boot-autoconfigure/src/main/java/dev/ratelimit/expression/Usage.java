@@ -1,6 +1,7 @@
 package dev.ratelimit.expression;
 
 import dev.ratelimit.address.Networks;
+import dev.ratelimit.policy.Names;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -50,6 +51,14 @@ final class Usage {
         this.purpose = purpose;
         this.beans = beans;
         visit(tree, true);
+    }
+
+    /** A name that stands alone looks like any other setting's value, and is typed as loosely: IP, api-key. */
+    static String spelledOut(String text) {
+        return PROPERTIES.stream()
+                .filter(name -> Names.uniform(name).equals(Names.uniform(text)))
+                .findAny()
+                .orElse(text);
     }
 
     /** A bare name is the root's only {@code atRoot}: inside a selection or projection it is an element's. */

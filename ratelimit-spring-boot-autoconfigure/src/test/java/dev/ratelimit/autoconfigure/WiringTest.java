@@ -13,6 +13,7 @@ import dev.ratelimit.store.Backend;
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.support.TestApp;
+import dev.ratelimit.test.RateLimitTester;
 import dev.ratelimit.testservers.RedisServer;
 import dev.ratelimit.web.WebSettings;
 import jakarta.servlet.Filter;
@@ -113,6 +114,14 @@ class WiringTest {
                     .isTrue();
             assertThat(app.bean(Backend.class).shared()).isFalse();
         }
+    }
+
+    @Test
+    void importingTheTesterKeepsCountsInMemoryWhateverRedisIsNamed() {
+        web.withUserConfiguration(RateLimitTester.class)
+                .withPropertyValues(
+                        "ratelimit.redis.url=" + RedisServer.shared().url())
+                .run(context -> assertThat(context).getBean(Backend.class).isInstanceOf(MemoryStore.class));
     }
 
     @RestController

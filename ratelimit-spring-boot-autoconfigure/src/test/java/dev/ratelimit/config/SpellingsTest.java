@@ -79,6 +79,14 @@ class SpellingsTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"IP,ip", "Global,global", "api-key,apiKey", "API_KEY,apiKey"})
+    void soDoesAKeyThatIsOneName(String typed, String plain) {
+        String file = "ratelimit.policies.api: {limit: 1/s, key: %s}";
+
+        assertThat(meaning(yaml(file.formatted(typed)))).isEqualTo(meaning(yaml(file.formatted(plain))));
+    }
+
+    @ParameterizedTest
     @ValueSource(strings = {"UTF-8", "UTF-16LE"})
     void soDoesAFileThatWindowsSaved(String charset) {
         byte[] saved = ("\uFEFF" + PLAIN.replace("\n", " \r\n")).getBytes(Charset.forName(charset));

@@ -17,8 +17,8 @@ import org.springframework.context.annotation.Import;
 import org.springframework.test.web.servlet.MockMvc;
 import org.springframework.test.web.servlet.ResultActions;
 
-/** How an application tests its own limits. The tester keeps counts in memory, so the Redis named here is not used. */
-@SpringBootTest(properties = "ratelimit.redis.url=redis://127.0.0.1:1")
+/** How an application tests its own limits. */
+@SpringBootTest
 @AutoConfigureMockMvc
 @Import(RateLimitTester.class)
 class RateLimitsWithMockMvcTest {

@@ -36,7 +36,11 @@ final class SecurityChain {
 
     /** Whether a login filter will take the request, whatever its content type, and even if a controller maps it too. */
     boolean isLogin(HttpServletRequest request, HttpServletResponse response) {
-        return present && chains.obtain().isLogin(request, response);
+        try {
+            return present && chains.obtain().isLogin(request, response);
+        } catch (IllegalArgumentException malformedPath) {
+            return false;
+        }
     }
 
     /** Apart, so that it is loaded only with Spring Security. */
