@@ -77,8 +77,10 @@ final class Pipeline {
 
     /** Sends the probe, if there is one, and measures the link. If the result fails, the pipeline is finished. */
     CompletableFuture<?> prove(List<Charge> probe) {
-        CompletableFuture<?> written =
-                probe.isEmpty() ? CompletableFuture.completedFuture(true) : submit(probe, Way.ALONE);
+        // Twice, because the first call carries the script and the second only names it.
+        CompletableFuture<?> written = probe.isEmpty()
+                ? CompletableFuture.completedFuture(true)
+                : submit(probe, Way.ALONE).thenCompose(first -> submit(probe, Way.ALONE));
         return written.handle((outcomes, failure) -> failure)
                 .thenComposeAsync(
                         failure -> {

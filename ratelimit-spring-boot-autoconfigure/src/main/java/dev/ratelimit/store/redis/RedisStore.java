@@ -8,6 +8,7 @@ import dev.ratelimit.store.StoreStatus;
 import dev.ratelimit.store.Ticker;
 import io.lettuce.core.RedisURI;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
@@ -29,12 +30,13 @@ public final class RedisStore implements Backend {
     private final Connector connector;
     private final KeyNames names;
     private final Script script;
-    private final Outages outages;
+    private final OutageLog outages = new OutageLog();
     private final Traffic traffic = new Traffic();
     private final ScheduledExecutorService maintainer =
             Executors.newSingleThreadScheduledExecutor(Connector.threads("repair"));
 
     private volatile Topology topology;
+    private StoreStatus status;
 
     /**
      * Waits a few seconds for a working connection, and returns either way.
@@ -56,7 +58,7 @@ public final class RedisStore implements Backend {
         this.connector = new Connector(target, deadline);
         this.names = new KeyNames(prefix);
         this.script = new Script(names, ticker, ownClock, this);
-        this.outages = new Outages(target.toString());
+        this.status = new StoreStatus("redis", target.toString(), null, Instant.now());
         RedisURI first = target.seeds().get(0);
         if (target.seeds().size() > 1) {
             topology = cluster();
@@ -90,10 +92,10 @@ public final class RedisStore implements Backend {
             }
             LockSupport.parkNanos(Math.min(MAINTENANCE_MILLIS * 1_000_000, giveUpAt - System.nanoTime()));
         }
-        status();
+        outages.note(status());
         var unused = maintainer.scheduleWithFixedDelay(
                 () -> {
-                    status();
+                    outages.note(status());
                     var unusedRepairs = maintain();
                 },
                 MAINTENANCE_MILLIS,
@@ -129,10 +131,13 @@ public final class RedisStore implements Backend {
     }
 
     @Override
-    public StoreStatus status() {
-        synchronized (outages) {
-            return maintainer.isShutdown() ? outages.last() : outages.observe(topology.trouble());
+    public synchronized StoreStatus status() {
+        if (!maintainer.isShutdown()) {
+            String trouble = topology.trouble();
+            Instant since = (trouble != null) == status.degraded() ? status.since() : Instant.now();
+            status = new StoreStatus(status.type(), status.address(), trouble, since);
         }
+        return status;
     }
 
     @Override

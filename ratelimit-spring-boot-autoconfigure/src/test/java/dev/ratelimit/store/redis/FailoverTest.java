@@ -43,7 +43,9 @@ class FailoverTest {
         try (RedisSentinel set = RedisSentinel.start("--requirepass", "secret");
                 Instance app = new Instance(set.url().replace("//", "//:secret@"))) {
             assertThat(app.remaining("a")).isEqualTo(999);
-            eventually().until(() -> !set.replica().commands().keys("app:rl1:wide:*").isEmpty());
+            eventually()
+                    .until(() ->
+                            !set.replica().commands().keys("app:rl1:wide:*").isEmpty());
 
             set.failOver();
 
@@ -59,10 +61,12 @@ class FailoverTest {
                 Instance app = new Instance(set.url())) {
             RedisServer successor = set.replica();
             var failover = new CommandArgs<>(StringCodec.UTF8).add("FAILOVER").add(RedisSentinel.MASTER_NAME);
-            eventually().ignoreExceptions().until(() -> "OK"
-                    .equals(set.sentinel()
-                            .commands()
-                            .dispatch(CommandType.SENTINEL, new StatusOutput<>(StringCodec.UTF8), failover)));
+            eventually()
+                    .ignoreExceptions()
+                    .until(() -> "OK"
+                            .equals(set.sentinel()
+                                    .commands()
+                                    .dispatch(CommandType.SENTINEL, new StatusOutput<>(StringCodec.UTF8), failover)));
             eventually().until(() -> set.primary().equals(successor));
 
             within(RECOVERY).until(() -> {
@@ -96,8 +100,14 @@ class FailoverTest {
 
             harm.accept(victim);
 
-            assertThat(statuses(app)).containsOnly(200, 503).filteredOn(status -> status == 503).hasSize(own);
-            assertThat(statuses(app)).containsOnly(429, 503).filteredOn(status -> status == 503).hasSize(own);
+            assertThat(statuses(app))
+                    .containsOnly(200, 503)
+                    .filteredOn(status -> status == 503)
+                    .hasSize(own);
+            assertThat(statuses(app))
+                    .containsOnly(429, 503)
+                    .filteredOn(status -> status == 503)
+                    .hasSize(own);
             assertThat(app.awaitTrouble()).contains(":" + victim.port()).doesNotContain(";");
             heal.accept(victim);
             eventually().until(() -> victim.commands().clusterInfo().contains("cluster_state:ok"));
@@ -115,7 +125,13 @@ class FailoverTest {
             assertThat(statuses(app)).containsOnly(200);
             assertThat(victim.commands().waitForReplication(1, 20_000)).isOne();
             int own = victim.commands().keys("app:rl1:closed:*").size();
-            eventually().until(() -> cluster.nodes().get(3).commands().keys("app:rl1:closed:*").size() == own);
+            eventually()
+                    .until(() -> cluster.nodes()
+                                    .get(3)
+                                    .commands()
+                                    .keys("app:rl1:closed:*")
+                                    .size()
+                            == own);
 
             victim.kill();
             app.awaitTrouble();

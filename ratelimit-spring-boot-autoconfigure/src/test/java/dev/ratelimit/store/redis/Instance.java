@@ -124,9 +124,12 @@ final class Instance implements AutoCloseable {
 
     /** Two lines in all, and none from the client. */
     void assertLoggedOneOutage(String cause) {
+        eventually().until(() -> home.log().size() >= 2);
         assertThat(home.log())
                 .satisfiesExactly(
-                        down -> assertThat(down).startsWith("ERROR Redis is unusable").contains(cause),
+                        down -> assertThat(down)
+                                .startsWith("ERROR Redis is unusable")
+                                .contains(cause),
                         up -> assertThat(up).startsWith("INFO Redis is back"));
     }
 

@@ -3,14 +3,8 @@ package dev.ratelimit.store.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ratelimit.store.Ticker;
-import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.testservers.RedisCluster;
 import dev.ratelimit.testservers.RedisServer;
-import io.lettuce.core.RedisURI;
-import io.lettuce.core.SslOptions;
-import java.time.Duration;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class OtherScriptsTest {
@@ -19,13 +13,7 @@ class OtherScriptsTest {
             "redis.call('HSET', KEYS[1], ARGV[1], ARGV[2]) return redis.call('HGETALL', KEYS[1])";
 
     private static RedisStore connect(String url) {
-        return RedisStore.connect(
-                new RedisTarget(List.of(RedisURI.create(url)), SslOptions.create()),
-                "app",
-                Duration.ofMillis(500),
-                new MemoryStore(Ticker.SYSTEM),
-                Ticker.SYSTEM,
-                false);
+        return PipelineTest.connect(url, Instance.DEADLINE);
     }
 
     @Test
@@ -43,7 +31,7 @@ class OtherScriptsTest {
             assertThat(store.status().degraded()).isFalse();
 
             redis.freeze();
-            assertThatThrownBy(store.run("return 1", "notes")::join).hasMessageContaining("No answer within 500 ms");
+            assertThatThrownBy(store.run("return 1", "notes")::join).hasMessageContaining("No answer within 1000 ms");
         }
     }
 

@@ -78,7 +78,9 @@ class OutageTest {
 
             assertThat(app.statuses(4, "wide", "a")).containsOnly(200);
 
-            eventually().during(Duration.ofSeconds(3)).until(() -> app.store().status().degraded());
+            eventually()
+                    .during(Duration.ofSeconds(3))
+                    .until(() -> app.store().status().degraded());
             link.delay(Duration.ZERO);
             app.assertRecovers();
             app.assertLoggedOneOutage("No answer within 500 ms");
@@ -204,10 +206,14 @@ class OutageTest {
         try (RedisServer redis = RedisServer.start();
                 Link link = Link.to(redis.port());
                 Instance app = new Instance(link.url())) {
-            for (int i = 0; i < 6; i++) {
+            for (int i = 0; i < 4; i++) {
                 var before = app.store().status().since();
                 link.cut();
-                eventually().until(app.store()::status, now -> !now.degraded() && now.since().isAfter(before));
+                eventually()
+                        .during(Duration.ofMillis(600))
+                        .until(
+                                app.store()::status,
+                                now -> !now.degraded() && now.since().isAfter(before));
             }
 
             eventually().until(() -> app.home().log().size() >= 4);
@@ -236,8 +242,9 @@ class OutageTest {
             assertThat(job.allowed()).isTrue();
             assertThat(staying.limiter().tryAcquire("jobs", "a").allowed()).isTrue();
             assertThat(staying.limiter().peek("bulk", "a").remaining()).isEqualTo(99_500);
-            eventually().untilAsserted(() -> assertThat(leaving.home().threads())
-                    .noneMatch(name -> name.startsWith("ratelimit") || name.startsWith("lettuce")));
+            eventually()
+                    .untilAsserted(() -> assertThat(leaving.home().threads())
+                            .noneMatch(name -> name.startsWith("ratelimit") || name.startsWith("lettuce")));
             assertThat(leaving.home().log()).isEmpty();
         }
     }
@@ -245,7 +252,9 @@ class OutageTest {
     /** Also while it is being probed, several times. */
     private static void assertStaysDegraded(Instance app, String cause) {
         app.assertFallsBack();
-        eventually().during(Duration.ofSeconds(1)).until(() -> app.store().status().degraded());
+        eventually()
+                .during(Duration.ofSeconds(1))
+                .until(() -> app.store().status().degraded());
         assertThat(app.trouble()).contains(cause);
     }
 

@@ -1,0 +1,124 @@
+package dev.ratelimit.store.redis;
+
+import static dev.ratelimit.store.redis.Instance.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.Limit;
+import dev.ratelimit.policy.Sharing;
+import dev.ratelimit.policy.Span;
+import dev.ratelimit.store.Action;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.Key;
+import dev.ratelimit.store.Outcome;
+import dev.ratelimit.support.Stores;
+import dev.ratelimit.testservers.RedisCluster;
+import dev.ratelimit.testservers.RedisServer;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.output.StatusOutput;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** Runs the manual's own {@code ACL SETUSER} lines: the first for one server, and the second as well for a cluster. */
+@ExtendWith(Home.Logging.class)
+class AclTest {
+
+    private static final String HASH_COMMANDS = """
+            redis.call('HSET', KEYS[1], 'a', 'b')
+            return {redis.call('HGET', KEYS[1], 'a'), redis.call('HGETALL', KEYS[1]),
+                    redis.call('HLEN', KEYS[1]), redis.call('HDEL', KEYS[1], 'a')}
+            """;
+
+    private final List<String> documented;
+
+    AclTest() throws IOException {
+        documented = Files.readAllLines(Path.of("../docs/redis.md")).stream()
+                .filter(line -> line.startsWith("ACL SETUSER"))
+                .map(line -> line.replace("~shop:", "~app:"))
+                .toList();
+    }
+
+    @Scenario
+    void theDocumentedAclIsEnoughForOneServerAndNeedsEachOfItsCommands() {
+        try (RedisServer redis = RedisServer.start("--requirepass", "admin")) {
+            execute(redis, documented.get(0));
+            try (RedisStore store = connect(redis.url())) {
+                useEverything(store);
+
+                List<String> commands = List.of(documented.get(0).split(" \\+"));
+                for (String command : commands.subList(1, commands.size())) {
+                    execute(redis, "ACL SETUSER ratelimit -" + command);
+                    assertThatThrownBy(() -> useEverything(store), "Works without " + command);
+                    execute(redis, "ACL SETUSER ratelimit +" + command);
+                    eventually().ignoreExceptions().untilAsserted(() -> useEverything(store));
+                }
+            }
+        }
+    }
+
+    @Scenario
+    void theDocumentedAclIsEnoughForAClusterWhileASlotMoves() {
+        try (RedisCluster cluster = RedisCluster.start("--requirepass", "admin", "--cluster-node-timeout", "60000")) {
+            cluster.nodes().forEach(node -> documented.forEach(line -> execute(node, line)));
+            try (RedisStore store = connect(cluster.url())) {
+                for (int i = 0; i < 10; i++) {
+                    useEverything(store);
+                }
+
+                var from = cluster.nodes().get(0).commands();
+                var to = cluster.nodes().get(1).commands();
+                to.clusterSetSlotImporting(7, from.clusterMyId());
+                from.clusterSetSlotMigrating(7, to.clusterMyId());
+                assertThat(apply(store, Action.TAKE, Stores.limit(Algorithm.FIXED_WINDOW, "1/d"), new Key(0, 7))
+                                .fits())
+                        .isTrue();
+                assertThat(to.clusterCountKeysInSlot(7)).isOne();
+            }
+        }
+    }
+
+    private static RedisStore connect(String url) {
+        return PipelineTest.connect(url.replace("//", "//ratelimit:secret@"), Duration.ofSeconds(20));
+    }
+
+    private static void execute(RedisServer redis, String line) {
+        CommandArgs<String, String> words = new CommandArgs<>(StringCodec.UTF8);
+        List.of(line.substring("ACL ".length()).split(" ")).forEach(words::add);
+        redis.commands().dispatch(CommandType.ACL, new StatusOutput<>(StringCodec.UTF8), words);
+    }
+
+    private static void useEverything(RedisStore store) {
+        Key key = Stores.key(UUID.randomUUID().toString());
+        for (Algorithm algorithm : Algorithm.values()) {
+            Limit limit = Stores.limit(algorithm, "1/d");
+            Outcome first = apply(store, Action.TAKE, limit, key);
+            assertThat(first.fits()).isTrue();
+            assertThat(apply(store, Action.TAKE, limit, key).fits()).isFalse();
+            first.receipt().settle(-1);
+            assertThat(apply(store, Action.TAKE, limit, key).fits()).isTrue();
+            apply(store, Action.RESET, limit, key);
+            assertThat(apply(store, Action.PEEK, limit, key).fits()).isTrue();
+        }
+        Limit slots = Limit.ofSlots("jobs", 1, Sharing.DEFAULT);
+        apply(store, Action.TAKE, slots, key).receipt().renew().join();
+        // The same log under a shorter period, so that its entry has expired.
+        Limit brief = new Limit(slots.name(), slots.algorithm(), 1, Span.of(1), 1, slots.zone(), slots.sharing(), true);
+        assertThat(apply(store, Action.TAKE, brief, key).fits()).isTrue();
+        assertThat(store.run(HASH_COMMANDS, "notes" + key).join()).containsExactly("b", "a", "b", "1", "1");
+    }
+
+    private static Outcome apply(RedisStore store, Action action, Limit limit, Key key) {
+        Outcome outcome = store.apply(Charge.of(action, limit, key, action.asks() ? 1 : 0))
+                .join();
+        assertThat(outcome.degraded()).as("%s", store.status()).isFalse();
+        return outcome;
+    }
+}
