@@ -19,7 +19,6 @@ import jakarta.servlet.Filter;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -45,8 +44,8 @@ public class RateLimitServletAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    ServletSupport rateLimitServletSupport(WebSettings web, Identities identities, ListableBeanFactory beans) {
-        return new ServletSupport(web, identities, beans);
+    ServletSupport rateLimitServletSupport(WebSettings web, Identities identities, ApplicationContext context) {
+        return new ServletSupport(web, identities, context);
     }
 
     @Bean
@@ -99,8 +98,8 @@ public class RateLimitServletAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    RefusalResolver rateLimitRefusalResolver(ServletSupport support, ApplicationContext context) {
-        return new RefusalResolver(support, context);
+    RefusalResolver rateLimitRefusalResolver(ServletSupport support) {
+        return new RefusalResolver(support);
     }
 
     @Bean

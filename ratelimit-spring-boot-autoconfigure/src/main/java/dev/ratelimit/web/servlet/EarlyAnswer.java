@@ -35,7 +35,8 @@ final class EarlyAnswer extends HttpServletResponseWrapper {
             // Provisionally, so that a missing key is not a 400 in place of the 401 that explains it.
             boolean admitted = exchange.admit(
                     () -> exchange.ledger()
-                            .admitProvisionally(passage.deferred, new Scope(exchange, () -> identity), claim -> false),
+                            .admitProvisionally(
+                                    passage.rules.deferred(), new Scope(exchange, () -> identity), claim -> false),
                     response);
             if (!admitted) {
                 passage.stage = Stage.REFUSED;

@@ -1,6 +1,6 @@
 package dev.ratelimit.web.servlet;
 
-import dev.ratelimit.web.WebSettings;
+import dev.ratelimit.web.Destination;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.util.HashMap;
@@ -22,27 +22,8 @@ import org.springframework.web.util.ServletRequestPathUtils;
 /** Asks Spring MVC, ahead of the dispatcher, what it would do with a request. */
 final class Handlers {
 
-    /**
-     * @param isController whether it is a controller method or function, rather than static resources or nothing
-     */
-    record Match(
-            String route,
-            Map<?, ?> pathVariables,
-            boolean isController,
-            @Nullable CorsConfiguration cors) {
-
-        static final Match NONE = new Match(WebSettings.NO_ROUTE, Map.of(), false, null);
-
-        /** From the attributes that a handler mapping leaves. */
-        static Match of(HttpServletRequest request, @Nullable Object handler, @Nullable CorsConfiguration cors) {
-            Object pattern = request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
-            Object variables = request.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE);
-            return new Match(
-                    pattern == null ? WebSettings.NO_ROUTE : pattern.toString(),
-                    variables instanceof Map<?, ?> map ? map : Map.of(),
-                    handler instanceof HandlerMethod || handler instanceof HandlerFunction<?>,
-                    cors);
-        }
+    record Match(Destination destination, @Nullable CorsConfiguration cors) {
+        static final Match NONE = new Match(Destination.NOWHERE, null);
     }
 
     private final SingletonSupplier<List<HandlerMapping>> mappings;
@@ -61,7 +42,7 @@ final class Handlers {
             for (HandlerMapping mapping : mappings.obtain()) {
                 HandlerExecutionChain chain = mapping.getHandler(request);
                 if (chain != null) {
-                    return Match.of(request, chain.getHandler(), cors(chain, request));
+                    return new Match(destination(request, chain.getHandler()), cors(chain, request));
                 }
             }
             return Match.NONE;
@@ -69,6 +50,19 @@ final class Handlers {
             // A wrong method or media type: the dispatcher will answer it, and no handler will run.
             return Match.NONE;
         }
+    }
+
+    /** From the attributes that a handler mapping leaves. */
+    static Destination destination(HttpServletRequest request, Object handler) {
+        return new Destination(
+                handler,
+                request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE),
+                request.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE));
+    }
+
+    /** Whether it is a controller method or function, rather than static resources or nothing. */
+    static boolean isController(Destination destination) {
+        return destination.handler() instanceof HandlerMethod || destination.handler() instanceof HandlerFunction<?>;
     }
 
     private static @Nullable CorsConfiguration cors(HandlerExecutionChain chain, HttpServletRequest request) {

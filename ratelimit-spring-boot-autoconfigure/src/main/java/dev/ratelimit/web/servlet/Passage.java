@@ -1,7 +1,7 @@
 package dev.ratelimit.web.servlet;
 
-import dev.ratelimit.rule.Rule;
-import java.util.List;
+import dev.ratelimit.web.MatchedRules;
+import dev.ratelimit.web.PasswordAttempts;
 import org.jspecify.annotations.Nullable;
 
 /** How far the filters have got with one request. */
@@ -20,18 +20,14 @@ final class Passage {
 
     Stage stage = Stage.AUTHENTICATING;
 
-    /** The rules that have matched so far, which a later match must not charge again. */
-    List<Rule> matched = List.of();
+    final MatchedRules rules = new MatchedRules();
 
-    /** The method and path that they matched. */
+    /** The method and path that were last matched. */
     String method = "";
 
     String uri = "";
 
-    /** The rules that wait for authentication. */
-    List<Rule> deferred = List.of();
-
-    /** Set if they have been charged on a guess. */
+    /** Set if the deferred rules have been charged on a guess. */
     PasswordAttempts.@Nullable Attempt attempt;
 
     /** Whether it got past as a user, as far as anyone has asked. */

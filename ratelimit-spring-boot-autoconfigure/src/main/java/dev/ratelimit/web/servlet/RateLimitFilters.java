@@ -4,8 +4,9 @@ import dev.ratelimit.Refusal;
 import dev.ratelimit.expression.Identity;
 import dev.ratelimit.expression.Scope;
 import dev.ratelimit.rule.Rule;
+import dev.ratelimit.web.PasswordAttempts;
+import dev.ratelimit.web.PasswordAttempts.Attempt;
 import dev.ratelimit.web.servlet.Passage.Stage;
-import dev.ratelimit.web.servlet.PasswordAttempts.Attempt;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -14,10 +15,8 @@ import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /**
  * Applies the policies that match a request's path, in two stages around authentication.
@@ -30,13 +29,12 @@ public final class RateLimitFilters {
 
     private final ServletSupport support;
     private final Supplier<ServletRoutes> routes;
-    private final PasswordAttempts passwords;
+    private final PasswordAttempts passwords = new PasswordAttempts();
 
     /** The routes depend on Spring MVC's own beans, which are made after the filters. */
     public RateLimitFilters(ServletSupport support, Supplier<ServletRoutes> routes) {
         this.support = support;
         this.routes = routes;
-        this.passwords = new PasswordAttempts(support.security);
     }
 
     public void beforeAuthentication(ServletRequest servletRequest, ServletResponse servletResponse, FilterChain chain)
@@ -58,7 +56,7 @@ public final class RateLimitFilters {
             failed = false;
         } catch (ServletException | RuntimeException failure) {
             // Thrown where Spring MVC could not answer it, such as in a later filter.
-            Refusal refusal = exchange.refusalFor(failure);
+            Refusal refusal = support.failures.refusalFor(failure);
             if (refusal == null || response.isCommitted()) {
                 throw failure;
             }
@@ -75,40 +73,31 @@ public final class RateLimitFilters {
     private boolean admitEarly(ServletExchange exchange, HttpServletRequest request, HttpServletResponse response)
             throws IOException {
         Passage passage = exchange.passage;
-        List<Rule> early = defer(match(exchange, request), passage);
+        List<Rule> early = passage.rules.early(match(exchange, request), support.isSecured());
         if (!early.isEmpty()
                 && !exchange.admit(() -> exchange.ledger().admit(early, new Scope(exchange, () -> null)), response)) {
             return false;
         }
-        Attempt attempt = passage.deferred.isEmpty() ? null : passwords.in(exchange, response);
+        if (passage.rules.deferred().isEmpty() || !mayCarryPassword(exchange, response)) {
+            return true;
+        }
+        Attempt attempt = passwords.begin(exchange, exchange.sessionIdentity());
         passage.attempt = attempt;
-        return attempt == null || exchange.admit(() -> attempt.charge(passage.deferred), response);
+        return exchange.admit(() -> attempt.charge(passage.rules.deferred()), response);
     }
 
-    /** Defers what must wait, and returns the rest. */
-    private List<Rule> defer(List<Rule> rules, Passage passage) {
-        int waiting = 0;
-        for (int i = 0; i < rules.size(); i++) {
-            waiting += rules.get(i).mayNeedIdentity() ? 1 : 0;
-        }
-        if (waiting == 0) {
-            return rules;
-        }
-        if (waiting == rules.size() || !support.isSecured()) {
-            passage.deferred = rules;
-            return List.of();
-        }
-        List<Rule> early = new ArrayList<>(rules.size() - waiting);
-        passage.deferred = new ArrayList<>(waiting);
-        rules.forEach(rule -> (rule.mayNeedIdentity() ? passage.deferred : early).add(rule));
-        return early;
+    /** Basic and Digest credentials, logins, and posts that only a filter could answer. */
+    private boolean mayCarryPassword(ServletExchange exchange, HttpServletResponse response) {
+        return PasswordAttempts.isInHeaderOf(exchange)
+                || support.security.isLogin(exchange.request(), response)
+                || (exchange.method().equals("POST") && !Handlers.isController(exchange.destination()));
     }
 
     private static void proceed(
             ServletExchange exchange, HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         Passage passage = exchange.passage;
-        if (passage.deferred.isEmpty() || passage.attempt != null) {
+        if (passage.rules.deferred().isEmpty() || passage.attempt != null) {
             chain.doFilter(request, response);
             if (passage.attempt != null && passage.stage != Stage.THROUGH) {
                 passage.attempt.resolve(null);
@@ -139,13 +128,13 @@ public final class RateLimitFilters {
             return false;
         }
         boolean first = passage.stage != Stage.THROUGH;
-        List<Rule> fresh = match(exchange, request);
+        List<Rule> matching = match(exchange, request);
         if (first && type == DispatcherType.FORWARD && support.isSecured() && exchange.identity() == null) {
-            return admitForwardedAnswer(exchange, fresh, response);
+            return admitForwardedAnswer(exchange, passage.rules.defer(matching), response);
         }
         passage.stage = Stage.THROUGH;
         exchange.expose();
-        List<Rule> rules = first ? both(passage.deferred, fresh) : fresh;
+        List<Rule> rules = passage.rules.late(matching);
         if (rules.isEmpty() && !exchange.ledger().awaitsEnd()) {
             return true;
         }
@@ -159,16 +148,15 @@ public final class RateLimitFilters {
 
     /** Authentication is answering by a forward, as to a login page, and whoever was guessed still pays. */
     private static boolean admitForwardedAnswer(
-            ServletExchange exchange, List<Rule> fresh, HttpServletResponse response) throws IOException {
+            ServletExchange exchange, boolean moreRules, HttpServletResponse response) throws IOException {
         Passage passage = exchange.passage;
         Attempt attempt = passage.attempt;
-        passage.deferred = both(passage.deferred, fresh);
         return attempt == null
                 ? new EarlyAnswer(exchange, response).admit()
-                : fresh.isEmpty() || exchange.admit(() -> attempt.charge(passage.deferred), response);
+                : !moreRules || exchange.admit(() -> attempt.charge(passage.rules.deferred()), response);
     }
 
-    /** The rules that match the request as it is now, and did not before. */
+    /** The rules that match the request, unless it has been matched as it is now. */
     private List<Rule> match(ServletExchange exchange, HttpServletRequest request) {
         Passage passage = exchange.passage;
         if (!support.web.engine().enabled()
@@ -178,19 +166,6 @@ public final class RateLimitFilters {
         passage.uri = request.getRequestURI();
         passage.method = request.getMethod();
         exchange.rerouted();
-        List<Rule> rules = routes.get().match(request);
-        List<Rule> earlier = passage.matched;
-        List<Rule> fresh = earlier.isEmpty()
-                ? rules
-                : rules.stream().filter(rule -> !earlier.contains(rule)).toList();
-        passage.matched = both(earlier, fresh);
-        return fresh;
-    }
-
-    private static List<Rule> both(List<Rule> some, List<Rule> others) {
-        if (some.isEmpty() || others.isEmpty()) {
-            return some.isEmpty() ? others : some;
-        }
-        return Stream.concat(some.stream(), others.stream()).toList();
+        return routes.get().match(request);
     }
 }

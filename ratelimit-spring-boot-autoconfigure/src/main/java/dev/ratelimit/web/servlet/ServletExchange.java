@@ -1,6 +1,5 @@
 package dev.ratelimit.web.servlet;
 
-import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.address.Address;
 import dev.ratelimit.engine.Standing;
@@ -10,6 +9,7 @@ import dev.ratelimit.rule.Exchange;
 import dev.ratelimit.rule.InvalidRequestException;
 import dev.ratelimit.rule.Ledger;
 import dev.ratelimit.web.ClientAddresses;
+import dev.ratelimit.web.Destination;
 import dev.ratelimit.web.Responses;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.ServletRequestWrapper;
@@ -25,7 +25,6 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
-import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.HandlerMapping;
 
 /** One servlet request, from the first stage that looks at it to its end. */
@@ -44,7 +43,7 @@ final class ServletExchange implements Exchange {
     private volatile HttpServletRequest request;
     private @Nullable Address address;
     private @Nullable String ip;
-    private Handlers.@Nullable Match handler;
+    private @Nullable Destination destination;
     private boolean announced;
 
     ServletExchange(ServletSupport support, HttpServletRequest request, HttpServletResponse response) {
@@ -60,7 +59,7 @@ final class ServletExchange implements Exchange {
 
     /** The request now has another path. */
     void rerouted() {
-        handler = null;
+        destination = null;
     }
 
     @Override
@@ -129,30 +128,27 @@ final class ServletExchange implements Exchange {
 
     @Override
     public String route() {
-        return handler().route();
+        return destination().route();
     }
 
     @Override
     public @Nullable String pathVariable(String name) {
-        return Objects.toString(handler().pathVariables().get(name), null);
+        return destination().pathVariable(name);
     }
 
-    Handlers.Match handler() {
-        Object chosen = request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE);
-        if (handler == null) {
-            boolean dispatched = chosen != null && request.getDispatcherType() == DispatcherType.REQUEST;
-            handler = dispatched ? Handlers.Match.of(request, chosen, null) : support.handlers.find(request);
+    Destination destination() {
+        if (destination == null) {
+            Object chosen = request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE);
+            destination = chosen != null && request.getDispatcherType() == DispatcherType.REQUEST
+                    ? Handlers.destination(request, chosen)
+                    : support.handlers.find(request).destination();
         }
-        return handler;
+        return destination;
     }
 
     @Override
     public boolean isHandledBy(Method method) {
-        return request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE) instanceof HandlerMethod chosen
-                && chosen.getMethod().getName().equals(method.getName())
-                && chosen.getMethod().getParameterCount() == method.getParameterCount()
-                && (chosen.getMethod().getDeclaringClass().isAssignableFrom(method.getDeclaringClass())
-                        || method.getDeclaringClass().isAssignableFrom(chosen.getBeanType()));
+        return Destination.isMethod(request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE), method);
     }
 
     @Override
@@ -245,29 +241,7 @@ final class ServletExchange implements Exchange {
         }
     }
 
-    /** The response for an exception of ours, however it is wrapped; null for any other. */
-    @Nullable
-    Refusal refusalFor(Throwable failure) {
-        Throwable ours = ours(failure);
-        if (ours instanceof RateLimitExceededException exceeded) {
-            return support.web.responses().refusal(exceeded.getDecision());
-        }
-        return ours instanceof InvalidRequestException invalid
-                ? support.web.responses().refusal(invalid)
-                : null;
-    }
-
-    private static @Nullable Throwable ours(Throwable failure) {
-        Throwable cause = failure;
-        for (int depth = 0; cause != null && depth < 16; depth++, cause = cause.getCause()) {
-            if (cause instanceof RateLimitExceededException || cause instanceof InvalidRequestException) {
-                return cause;
-            }
-        }
-        return null;
-    }
-
-    /** Charges the rules as {@code scope} sees the request, or answers it. Tells whether it may go on. */
+    /** Makes the charge, or answers the request. Tells whether it may go on. */
     boolean admit(Supplier<Verdict> charge, HttpServletResponse through) throws IOException {
         Refusal refusal;
         try {

@@ -2,12 +2,13 @@ package dev.ratelimit.web.servlet;
 
 import dev.ratelimit.expression.Identities;
 import dev.ratelimit.rule.Exchange;
+import dev.ratelimit.web.Failures;
 import dev.ratelimit.web.WebSettings;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.context.ApplicationContext;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 
@@ -21,13 +22,15 @@ public final class ServletSupport {
     final Handlers handlers;
     final SecurityChain security;
     final Cors cors;
+    final Failures failures;
 
-    public ServletSupport(WebSettings web, Identities identities, ListableBeanFactory beans) {
+    public ServletSupport(WebSettings web, Identities identities, ApplicationContext beans) {
         this.web = web;
         this.identities = identities;
         this.handlers = new Handlers(beans);
         this.security = new SecurityChain(beans);
         this.cors = new Cors(beans, security, handlers);
+        this.failures = new Failures(web.responses(), beans);
     }
 
     /** Whether Spring Security's filters authenticate requests. */
