@@ -105,7 +105,7 @@ class FleetSimulationTest {
         LivePolicy ideal =
                 Policies.of(count + "/10s").algorithm(algorithm).burst(burst).live();
         Random random = new Random(count + load.name().hashCode());
-        long requests = PERIODS * count * 5L / 4;
+        long requests = 5L * PERIODS * count / 4;
         long admitted = 0;
         long possible = 0;
         try (Engine alone = new Engine(new MemoryStore(clock), clock, 0, event -> {})) {

@@ -18,7 +18,6 @@ import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
 import dev.ratelimit.testservers.RedisCluster;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
@@ -26,6 +25,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -113,10 +113,10 @@ class LayeredStoreTest {
     @Test
     void siblingKeysReachEveryPrimaryAndAdmitExactlyTheLimit() {
         Limit limit = limit(freshName(), SLIDING_WINDOW, "100/h", sharded(3));
-        List<Long> remaining = new ArrayList<>();
-        for (Outcome outcome; (outcome = take(one, limit, 1)).fits(); ) {
-            remaining.add(outcome.remaining());
-        }
+        List<Long> remaining = Stream.generate(() -> take(one, limit, 1))
+                .takeWhile(Outcome::fits)
+                .map(Outcome::remaining)
+                .toList();
         assertThat(remaining).hasSize(100).endsWith(2L, 1L, 0L);
         assertThat(remaining.get(0)).isBetween(97L, 99L);
         assertThat(cluster.primaries())

@@ -13,11 +13,11 @@ public final class TestClock implements Ticker {
         set("2030-03-10T10:17:23.456789Z");
     }
 
-    public void set(String instant) {
+    public synchronized void set(String instant) {
         micros = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.parse(instant));
     }
 
-    public void advance(long by) {
+    public synchronized void advance(long by) {
         micros = micros + by;
     }
 
