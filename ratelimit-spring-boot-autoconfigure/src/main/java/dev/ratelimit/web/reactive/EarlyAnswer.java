@@ -46,7 +46,12 @@ final class EarlyAnswer extends ServerHttpResponseDecorator {
                 ? answer.get()
                 : admission.flatMap(stands -> stands
                         ? answer.get()
-                        : Flux.from(body).doOnNext(DataBufferUtils::release).then());
+                        : Flux.from(body).doOnNext(EarlyAnswer::release).then());
+    }
+
+    /** A method reference would name a superclass that only Spring 7.1 has. */
+    private static void release(DataBuffer buffer) {
+        DataBufferUtils.release(buffer);
     }
 
     @Override
