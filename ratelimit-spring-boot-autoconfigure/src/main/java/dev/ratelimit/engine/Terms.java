@@ -1,8 +1,17 @@
 package dev.ratelimit.engine;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Limit;
+import dev.ratelimit.policy.Mode;
 import dev.ratelimit.policy.Names;
 import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Rate;
+import dev.ratelimit.policy.Sharing;
+import dev.ratelimit.policy.Span;
+import dev.ratelimit.store.Key;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,17 +20,28 @@ import org.jspecify.annotations.Nullable;
 /** A policy as it is in force, with its limits worked out ahead. */
 public final class Terms {
 
+    private static final Rate NOTHING = new Rate(0, Span.of(Span.MINUTE));
+
+    private final Amendments amendments;
     private final Policy policy;
     private final List<Limit> limits;
     private final Map<String, List<Limit>> plans = new HashMap<>();
+    private final Map<Key, List<Limit>> callers = new HashMap<>();
 
     /** Throws {@link IllegalArgumentException} if the policy cannot enforce its rates. */
     public Terms(Policy policy) {
-        this.policy = policy;
-        this.limits = policy.limits(policy.rates());
-        policy.plans().forEach((name, rates) -> plans.put(Names.uniform(name), policy.limits(rates)));
+        this(policy, Amendments.NONE);
     }
 
+    Terms(Policy configured, Amendments amendments) {
+        this.amendments = amendments;
+        this.policy = copy(configured, requireNonNullElse(amendments.mode(), configured.mode()), configured.maxWait());
+        this.limits = policy.limits(requireNonNullElse(amendments.rates(), policy.rates()));
+        policy.plans().forEach((name, rates) -> plans.put(Names.uniform(name), policy.limits(rates)));
+        amendments.callers().forEach((key, rates) -> callers.put(key, policy.limits(rates)));
+    }
+
+    /** Its mode is the one in force. Its rates are the configured ones, which a token bucket's burst is scaled from. */
     public Policy policy() {
         return policy;
     }
@@ -33,5 +53,41 @@ public final class Terms {
         }
         List<Limit> spelledAlike = plans.get(plan);
         return spelledAlike != null ? spelledAlike : plans.getOrDefault(Names.uniform(plan), limits);
+    }
+
+    /** The limits that count this caller's usage, whether or not it is blocked. */
+    public List<Limit> limits(Key key, @Nullable String plan) {
+        List<Limit> own = callers.isEmpty() ? null : callers.get(key);
+        return own != null ? own : limits(plan);
+    }
+
+    public boolean blocks(Key key) {
+        return !amendments.blocks().isEmpty() && amendments.blocks().containsKey(key);
+    }
+
+    Amendments amendments() {
+        return amendments;
+    }
+
+    /** A count of zero refuses in every store and under every {@code on-failure}, and is not worth waiting for. */
+    Claim blocked(LivePolicy live, Caller caller, long cost) {
+        Limit none = Limit.of(policy.name(), Algorithm.SLIDING_WINDOW, NOTHING, 0, policy.zone(), Sharing.DEFAULT);
+        return new Claim(live, copy(policy, policy.mode(), Duration.ZERO), List.of(none), caller, cost);
+    }
+
+    private static Policy copy(Policy policy, Mode mode, Duration maxWait) {
+        return new Policy(
+                policy.name(),
+                policy.rates(),
+                policy.plans(),
+                policy.algorithm(),
+                policy.burst(),
+                maxWait,
+                policy.concurrency(),
+                policy.softLimit(),
+                mode,
+                policy.zone(),
+                policy.sharing(),
+                policy.share());
     }
 }

@@ -1,0 +1,167 @@
+package dev.ratelimit.override;
+
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.rule.Rules;
+import dev.ratelimit.store.Backend;
+import dev.ratelimit.store.Ticker;
+import dev.ratelimit.store.redis.RedisStore;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+
+/** Keeps this instance's policies in step with the stored overrides. It asks in the background, never in a request. */
+public final class Overrides implements AutoCloseable {
+
+    /** Every instance holds them all, and reads them all after each change. */
+    public static final int MAX_OVERRIDES = 1_000;
+
+    private static final Log log = LogFactory.getLog(Overrides.class);
+    private static final Duration POLL = Duration.ofMillis(500);
+
+    /** By then the store has said so itself, if the trouble is with Redis as a whole. */
+    private static final int FAILURES_WORTH_A_WARNING = 6;
+
+    private final Backend store;
+    private final Engine engine;
+    private final Replica replica;
+    private final Amender amender;
+    private final ScheduledExecutorService poller;
+    private Map<String, String> enforced = Map.of();
+    private int failures;
+    private volatile List<PolicyOverride> inForce = List.of();
+
+    public Overrides(Rules rules, Engine engine, Backend store, Ticker ticker) {
+        this.store = store;
+        this.engine = engine;
+        // With the memory store nobody else can change them, so the copy is all there is.
+        Register register = store instanceof RedisStore redis
+                ? new RedisRegister(redis)
+                : (expected, wanted) -> new Register.Answer(ticker.micros(), null);
+        this.replica = new Replica(register, ticker);
+        this.amender = new Amender(rules);
+        CustomizableThreadFactory threads = new CustomizableThreadFactory("ratelimit-overrides-");
+        threads.setDaemon(true);
+        this.poller = Executors.newSingleThreadScheduledExecutor(threads);
+    }
+
+    /** Reads them before it returns, so that a new instance's first request is already subject to them. */
+    public void start() {
+        poll();
+        var unused = poller.scheduleWithFixedDelay(this::poll, POLL.toMillis(), POLL.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** The newest first. */
+    public List<PolicyOverride> inForce() {
+        return inForce;
+    }
+
+    /**
+     * Stores the change and enforces it here; other instances follow. Even an empty change makes all of them give back
+     * their leases and forget their refusals.
+     *
+     * @throws IllegalArgumentException if there would be too many overrides
+     * @throws NotStoredException if Redis did not confirm it
+     */
+    public synchronized void apply(Change change) {
+        try {
+            replica.change(fields -> edit(fields, change));
+        } catch (CompletionException failure) {
+            throw new NotStoredException("Redis did not confirm the change: " + reason(failure)
+                    + ". Look at the overrides once it is back, and try again.");
+        }
+        enforce();
+    }
+
+    private void edit(Map<String, String> fields, Change change) {
+        Instant now = replica.now();
+        int before = fields.size();
+        fields.entrySet().removeIf(field -> {
+            PolicyOverride stored = StoredFormat.read(field.getKey(), field.getValue());
+            return stored != null && stored.endedBy(now);
+        });
+        change.removed().forEach(name -> fields.remove(StoredFormat.field(change.target(), name)));
+        Instant until = change.lasting() == null ? null : now.plus(change.lasting());
+        for (Setting setting : change.settings()) {
+            fields.put(
+                    StoredFormat.field(change.target(), setting.name()),
+                    StoredFormat.value(new PolicyOverride(change.target(), setting, change.by(), now, until)));
+        }
+        // One field is the revision.
+        if (fields.size() > Math.max(before, MAX_OVERRIDES + 1)) {
+            throw new IllegalArgumentException(
+                    "There are " + MAX_OVERRIDES + " overrides already, which is the most. Remove some.");
+        }
+    }
+
+    /** Catches up now, or keeps what it has if Redis does not answer. */
+    public synchronized void refresh() {
+        try {
+            replica.catchUp();
+            failures = 0;
+        } catch (RuntimeException failure) {
+            failures = store.status().degraded() ? 0 : failures + 1;
+            if (failures == FAILURES_WORTH_A_WARNING) {
+                log.warn("Cannot read the rate limit overrides, so those already known stay: " + reason(failure));
+            }
+        }
+        enforce();
+    }
+
+    /** An override that ends before the next poll gets a moment of its own, since callers may have been told it. */
+    private void poll() {
+        refresh();
+        Instant now = replica.now();
+        inForce.stream()
+                .map(PolicyOverride::until)
+                .filter(Objects::nonNull)
+                .map(until -> Duration.between(now, until))
+                .filter(left -> left.compareTo(POLL) < 0)
+                .forEach(left -> {
+                    var unused = poller.schedule(this::enforce, left.toMillis() + 1, TimeUnit.MILLISECONDS);
+                });
+    }
+
+    private synchronized void enforce() {
+        Instant now = replica.now();
+        if (replica.fields().equals(enforced) && inForce.stream().noneMatch(each -> each.endedBy(now))) {
+            return;
+        }
+        enforced = replica.fields();
+        List<PolicyOverride> current = enforced.entrySet().stream()
+                .<@Nullable PolicyOverride>map(field -> StoredFormat.read(field.getKey(), field.getValue()))
+                .filter(each -> each != null && !each.endedBy(now))
+                .sorted(Comparator.comparing(PolicyOverride::at).reversed())
+                .toList();
+        amender.enforce(current);
+        if (!current.equals(inForce)) {
+            log.info("Rate limit overrides in force: " + current.size());
+        }
+        inForce = current;
+        // Without Redis, the remembered refusals are all that keeps spent keys from starting afresh.
+        if (!store.status().degraded()) {
+            engine.forgetLocalAnswers();
+        }
+    }
+
+    private static String reason(RuntimeException failure) {
+        Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
+        return Objects.requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
+    }
+
+    @Override
+    public void close() {
+        poller.shutdownNow();
+    }
+}
