@@ -1,0 +1,83 @@
+package dev.ratelimit.actuate;
+
+import dev.ratelimit.engine.Claim;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.LivePolicy;
+import dev.ratelimit.engine.Terms;
+import dev.ratelimit.override.Change;
+import dev.ratelimit.override.NotStoredException;
+import dev.ratelimit.override.Overrides;
+import dev.ratelimit.override.Setting;
+import dev.ratelimit.override.Target;
+import java.util.List;
+import java.util.StringJoiner;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Carries out operators' changes, and logs each with who made it. */
+final class Administration {
+
+    private static final Log log = LogFactory.getLog(Administration.class);
+
+    private final Overrides overrides;
+    private final Engine engine;
+
+    Administration(Overrides overrides, Engine engine) {
+        this.overrides = overrides;
+        this.engine = engine;
+    }
+
+    void change(LivePolicy policy, @Nullable Sighting caller, ChangeRequest request, String by) {
+        Target target = new Target(policy.name(), caller == null ? null : caller.key());
+        if (!request.settings().isEmpty() || request.unblocks()) {
+            List<String> removed = request.unblocks() ? List.of(Setting.Block.NAME) : List.of();
+            apply(new Change(target, request.settings(), request.lasting(), removed, by));
+        }
+        if (request.resets() && caller != null) {
+            reset(policy, caller);
+            log.info(by + " reset the usage of rate limit " + target);
+            // Other instances may still hold the caller's lease or refusal.
+            overrides.apply(new Change(target, List.of(), null, List.of(), by));
+        }
+    }
+
+    /** Under the configured limits too, whose usage would come back when an override ends. */
+    private void reset(LivePolicy policy, Sighting caller) {
+        for (Terms terms : List.of(policy.terms(), policy.configured())) {
+            if (!engine.reset(
+                    new Claim(policy, terms.policy(), terms.limits(caller.key(), null), caller.caller(), 1))) {
+                throw new NotStoredException(
+                        "Redis is unusable, so only this instance forgot the usage. Try again once it is back.");
+            }
+        }
+    }
+
+    /** False if the target has no override. */
+    boolean remove(Target target, String by) {
+        overrides.refresh();
+        List<String> settings = overrides.inForce().stream()
+                .filter(override -> override.target().equals(target))
+                .map(override -> override.setting().name())
+                .toList();
+        if (!settings.isEmpty()) {
+            apply(new Change(target, List.of(), null, settings, by));
+        }
+        return !settings.isEmpty();
+    }
+
+    private void apply(Change change) {
+        StringJoiner what = new StringJoiner("; ", " rate limit " + change.target() + ": ", "");
+        String lasting = change.lasting() == null ? "" : " for " + change.lasting();
+        change.settings().forEach(setting -> what.add(setting.name() + " " + setting.value() + lasting));
+        change.removed().forEach(name -> what.add("any " + name + " removed"));
+        try {
+            overrides.apply(change);
+        } catch (NotStoredException unconfirmed) {
+            // Redis may have stored it all the same.
+            log.warn(change.by() + " tried to change" + what + ". " + unconfirmed.getMessage());
+            throw unconfirmed;
+        }
+        log.info(change.by() + " changed" + what);
+    }
+}

@@ -1,0 +1,91 @@
+package dev.ratelimit.actuate;
+
+import dev.ratelimit.config.Values;
+import dev.ratelimit.override.Setting;
+import dev.ratelimit.policy.Mode;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Rate;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The body of a POST, checked as a whole before anything is changed.
+ *
+ * @param unblocks a caller's new limit lifts its block too, since it would mean nothing otherwise
+ */
+record ChangeRequest(
+        @Nullable String key,
+        List<Setting> settings,
+        @Nullable Duration lasting,
+        boolean unblocks,
+        boolean resets) {
+
+    private static final Duration LONGEST = Duration.ofDays(366);
+
+    /** Throws {@link IllegalArgumentException} with the reason. */
+    static ChangeRequest read(Arguments arguments, Policy policy) {
+        arguments.allowOnly("limit", "mode", "key", "block", "reset", "for");
+        String key = arguments.text("key");
+        List<Rate> rates = arguments.read("limit", text -> rates(text, policy));
+        Mode mode = arguments.read("mode", ChangeRequest::mode);
+        Boolean block = arguments.read("block", ChangeRequest::flag);
+        boolean resets = Boolean.TRUE.equals(arguments.read("reset", ChangeRequest::flag));
+        Duration lasting = arguments.read("for", ChangeRequest::lasting);
+
+        List<Setting> settings = new ArrayList<>();
+        if (rates != null) {
+            settings.add(new Setting.Limits(rates));
+        }
+        if (mode != null) {
+            settings.add(new Setting.InMode(mode));
+        }
+        boolean blocks = Boolean.TRUE.equals(block);
+        if (blocks) {
+            settings.add(new Setting.Block());
+        }
+        refuseIf(
+                settings.isEmpty() && block == null && !resets,
+                "There is nothing to change. Send limit or mode; or key, with limit, block or reset.");
+        refuseIf(key == null && (block != null || resets), "'block' and 'reset' are for one caller. Add its key.");
+        refuseIf(key != null && mode != null, "'mode' is for the whole policy. Leave out the key.");
+        refuseIf(blocks && rates != null, "'block' and 'limit' contradict each other. Send one.");
+        refuseIf(blocks && policy.mode() != Mode.ENFORCE, "This policy refuses nobody. Set its mode to enforce first.");
+        refuseIf(lasting != null && settings.isEmpty(), "'for' goes with a limit, a mode or a block. Leave it out.");
+        return new ChangeRequest(
+                key, settings, lasting, key != null && !blocks && (block != null || rates != null), resets);
+    }
+
+    private static void refuseIf(boolean wrong, String reason) {
+        if (wrong) {
+            throw new IllegalArgumentException(reason);
+        }
+    }
+
+    private static List<Rate> rates(String text, Policy policy) {
+        List<Rate> rates = Values.allowance(text);
+        policy.limits(rates);
+        return rates;
+    }
+
+    private static Mode mode(String text) {
+        try {
+            return Mode.valueOf(text.strip().toUpperCase(Locale.ROOT));
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException("Use enforce, shadow or off.", e);
+        }
+    }
+
+    private static boolean flag(String text) {
+        refuseIf(!text.equalsIgnoreCase("true") && !text.equalsIgnoreCase("false"), "Use true or false.");
+        return Boolean.parseBoolean(text);
+    }
+
+    private static Duration lasting(String text) {
+        Duration lasting = Values.duration(text, LONGEST);
+        refuseIf(lasting.toSeconds() < 1, "It is too short. Use 1s or more.");
+        return lasting;
+    }
+}

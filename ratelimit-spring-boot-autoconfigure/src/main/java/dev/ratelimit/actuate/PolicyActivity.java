@@ -1,0 +1,84 @@
+package dev.ratelimit.actuate;
+
+import dev.ratelimit.engine.Caller;
+import dev.ratelimit.engine.Signal;
+import dev.ratelimit.engine.Watcher;
+import dev.ratelimit.store.Key;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/** What this instance has lately decided under one policy. In shadow mode, "refused" is what it would have refused. */
+final class PolicyActivity implements Watcher {
+
+    private static final int RATE_SECONDS = 10;
+
+    private final Tally allowed = new Tally();
+    private final Tally refused = new Tally();
+    private final LongAdder inShadow = new LongAdder();
+    private final LongAdder fallbacks = new LongAdder();
+    private final TopKeys busiest = new TopKeys();
+    private final TopKeys mostRefused = new TopKeys();
+    private int seconds;
+
+    @Override
+    public void on(Signal signal, @Nullable Caller caller) {
+        if (caller == null) {
+            return;
+        }
+        switch (signal) {
+            case ALLOWED -> {
+                allowed.increment();
+                busiest.offer(caller);
+            }
+            case REFUSED, UNAVAILABLE -> refused(caller);
+            case SHADOW_REFUSED -> {
+                inShadow.increment();
+                refused(caller);
+            }
+            case FALLBACK -> fallbacks.increment();
+            default -> {}
+        }
+    }
+
+    private void refused(Caller caller) {
+        refused.increment();
+        busiest.offer(caller);
+        mostRefused.offer(caller);
+    }
+
+    void nextSecond() {
+        boolean nextMinute = ++seconds % 60 == 0;
+        allowed.nextSecond();
+        refused.nextSecond();
+        busiest.nextSecond(nextMinute);
+        mostRefused.nextSecond(nextMinute);
+    }
+
+    @Nullable
+    Sighting find(Key key) {
+        Sighting found = mostRefused.find(key);
+        return found != null ? found : busiest.find(key);
+    }
+
+    Report.Figures figures(int keys, int step, @Nullable Integer slotsInUse) {
+        return new Report.Figures(
+                allowed.total(),
+                refused.total(),
+                inShadow.sum(),
+                fallbacks.sum(),
+                (double) allowed.latest(RATE_SECONDS) / RATE_SECONDS,
+                (double) refused.latest(RATE_SECONDS) / RATE_SECONDS,
+                slotsInUse,
+                new Report.History(step, allowed.history(step), refused.history(step)),
+                listed(busiest, keys),
+                listed(mostRefused, keys));
+    }
+
+    private static List<Report.KeyCount> listed(TopKeys keys, int most) {
+        return keys.top(most).stream()
+                .map(each ->
+                        new Report.KeyCount(each.caller().label(), each.caller().id(), each.requests()))
+                .toList();
+    }
+}

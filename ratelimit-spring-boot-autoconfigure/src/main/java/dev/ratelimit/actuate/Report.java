@@ -1,0 +1,86 @@
+package dev.ratelimit.actuate;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+
+/** The endpoint's JSON, which docs/operations.md describes. Times are ISO 8601 text, whatever the JSON library. */
+interface Report extends OperationResponseBody {
+
+    record Overview(
+            Instance instance, Store store, boolean admin, List<Policy> policies, List<OverrideInForce> overrides)
+            implements Report {}
+
+    record Instance(String name, @Nullable String region, boolean enabled) {}
+
+    record Store(
+            String type,
+            @Nullable String address,
+            boolean degraded,
+            @Nullable String reason,
+            String since) {}
+
+    record Policy(
+            String name,
+            String mode,
+            List<String> limits,
+            Map<String, List<String>> plans,
+            String algorithm,
+            String key,
+            List<String> paths,
+            @Nullable Configured configured,
+            Figures thisInstance,
+            @Nullable List<OverrideInForce> overrides)
+            implements Report {}
+
+    /** Present while an override hides it. */
+    record Configured(String mode, List<String> limits) {}
+
+    record Figures(
+            long allowed,
+            long refused,
+            long refusedInShadow,
+            long fallbacks,
+            double allowedPerSecond,
+            double refusedPerSecond,
+            @Nullable Integer slotsInUse,
+            History history,
+            List<KeyCount> busiest,
+            List<KeyCount> mostRefused) {}
+
+    @SuppressWarnings("ArrayRecordComponent") // Only ever written out, and there can be thousands.
+    record History(int stepSeconds, long[] allowed, long[] refused) {}
+
+    record KeyCount(String key, String id, long requests) {}
+
+    record OverrideInForce(
+            String policy,
+            @Nullable String key,
+            @Nullable String id,
+            String setting,
+            String value,
+            String by,
+            String at,
+            @Nullable String until) {}
+
+    record Usage(
+            String policy,
+            String key,
+            String id,
+            boolean allowed,
+            boolean blocked,
+            List<LimitUsage> limits,
+            List<String> notes,
+            List<OverrideInForce> overrides)
+            implements Report {}
+
+    record LimitUsage(
+            String limit,
+            long capacity,
+            long remaining,
+            String resetAt,
+            @Nullable Long retryAfterSeconds) {}
+
+    record Failure(String error) implements Report {}
+}
