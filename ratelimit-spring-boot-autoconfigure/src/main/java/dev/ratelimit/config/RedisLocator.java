@@ -81,15 +81,15 @@ public final class RedisLocator {
         if (factory != null && target != null) {
             return secured(target, ConnectionFactories.hidesCertificates(factory) ? namedBundle() : OWN_BUNDLE);
         }
-        target = ofSpringProperties();
-        if (target == null && factory != null) {
-            problems.add(
-                    OWN_URL,
-                    null,
-                    "The address in the application's " + factory.getClass().getSimpleName()
-                            + " cannot be read. Set this.");
+        if (factory == null || text("host") != null || text("url") != null) {
+            return ofSpringProperties();
         }
-        return target;
+        problems.add(
+                OWN_URL,
+                null,
+                "The address in the application's " + factory.getClass().getSimpleName()
+                        + " cannot be read. Set this.");
+        return null;
     }
 
     private String namedBundle() {

@@ -178,7 +178,9 @@ class RedisLocatorTest {
                                     "other", RedisConnectionFactory.class, () -> new LettuceConnectionFactory(HOST, 2)),
                     "@Primary");
             assertStops(
-                    app(new LettuceConnectionFactory(new RedisStaticMasterReplicaConfiguration(HOST, 1))),
+                    app(
+                            new LettuceConnectionFactory(new RedisStaticMasterReplicaConfiguration(HOST, 1)),
+                            "spring.data.redis.password=hunter2"),
                     "cannot be read");
         }
 

@@ -242,11 +242,32 @@ class OutageTest {
             assertThat(job.allowed()).isTrue();
             assertThat(staying.limiter().tryAcquire("jobs", "a").allowed()).isTrue();
             assertThat(staying.limiter().peek("bulk", "a").remaining()).isEqualTo(99_500);
-            eventually()
-                    .untilAsserted(() -> assertThat(leaving.home().threads())
-                            .noneMatch(name -> name.startsWith("ratelimit") || name.startsWith("lettuce")));
+            assertThreadsEnd(leaving);
             assertThat(leaving.home().log()).isEmpty();
         }
+    }
+
+    @Scenario
+    void shutdownInTheMiddleOfAnAttemptToReconnectIsQuiet() {
+        try (RedisServer redis = RedisServer.start()) {
+            Instance app = new Instance(redis.url(), "ratelimit.policies.jobs.concurrency=1");
+            try (app) {
+                assertThat(app.limiter().tryAcquire("jobs", "a").allowed()).isTrue();
+                redis.freeze();
+                eventually()
+                        .during(Duration.ofMillis(500))
+                        .until(() -> !app.home().log().isEmpty());
+            }
+
+            assertThreadsEnd(app);
+            assertThat(app.home().log()).singleElement().asString().startsWith("ERROR Redis is unusable");
+        }
+    }
+
+    private static void assertThreadsEnd(Instance app) {
+        eventually()
+                .untilAsserted(() -> assertThat(app.home().threads())
+                        .noneMatch(name -> name.startsWith("ratelimit") || name.startsWith("lettuce")));
     }
 
     /** Also while it is being probed, several times. */

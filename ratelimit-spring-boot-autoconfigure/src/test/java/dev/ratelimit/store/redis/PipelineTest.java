@@ -188,7 +188,7 @@ class PipelineTest {
     static final class Spender {
         public static void main(String[] arguments) {
             CompletableFuture<?> told =
-                    CompletableFuture.runAsync(() -> new Scanner(System.in, StandardCharsets.UTF_8).hasNext());
+                    CompletableFuture.supplyAsync(() -> new Scanner(System.in, StandardCharsets.UTF_8).hasNext());
             List<CompletableFuture<Outcome>> answers = new ArrayList<>();
             try (RedisStore store = connect(arguments[0], Instance.DEADLINE)) {
                 while (!told.isDone() && answers.size() < 30_000) {
