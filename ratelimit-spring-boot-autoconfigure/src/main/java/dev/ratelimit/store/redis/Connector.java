@@ -14,8 +14,12 @@ import io.lettuce.core.resource.Transports;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.EventLoopGroup;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
@@ -35,7 +39,9 @@ final class Connector implements AutoCloseable {
     private static final int ROUND_TRIPS_TO_CONNECT = 4;
 
     private final Duration patience;
+    private final Set<Thread> started = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
     private final DefaultEventLoopGroupProvider loops = new DefaultEventLoopGroupProvider(1, pool -> threads("io"));
+    private final EventLoopGroup loop = loops.allocate(Transports.eventLoopGroupClass());
     private final ClientResources resources;
     private final RedisClient client;
     private final Pulse pulse;
@@ -60,11 +66,17 @@ final class Connector implements AutoCloseable {
                 .socketOptions(SocketOptions.builder().connectTimeout(patience).build())
                 .sslOptions(target.ssl())
                 .build());
-        pulse = new Pulse(loops.allocate(Transports.eventLoopGroupClass()).next(), deadline);
+        pulse = new Pulse(loop.next(), deadline);
     }
 
-    static ThreadFactory threads(String job) {
-        return new DefaultThreadFactory("ratelimit-redis-" + job, true);
+    /** Closing waits for these to end. */
+    ThreadFactory threads(String job) {
+        ThreadFactory daemons = new DefaultThreadFactory("ratelimit-redis-" + job, true);
+        return task -> {
+            Thread thread = daemons.newThread(task);
+            started.add(thread);
+            return thread;
+        };
     }
 
     Pulse pulse() {
@@ -88,8 +100,16 @@ final class Connector implements AutoCloseable {
     public void close() {
         pulse.stop();
         client.shutdown(Duration.ZERO, patience);
-        resources.shutdown(0, 1, TimeUnit.SECONDS).awaitUninterruptibly(patience.toMillis());
-        loops.shutdown(0, 1, TimeUnit.SECONDS).awaitUninterruptibly(patience.toMillis());
+        var unusedResources = resources.shutdown(0, 1, TimeUnit.SECONDS);
+        var unusedLoop = loop.shutdownGracefully(0, 1, TimeUnit.SECONDS);
+        // An executor says that it has ended just before its thread does, which Tomcat then reports as a leak.
+        try {
+            for (Thread thread : started.toArray(new Thread[0])) {
+                thread.join(patience.toMillis());
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     /** Closes a socket that fails, before Lettuce can log a stack trace for it. The store reports the outage. */

@@ -32,8 +32,7 @@ public final class RedisStore implements Backend {
     private final Script script;
     private final OutageLog outages = new OutageLog();
     private final Traffic traffic = new Traffic();
-    private final ScheduledExecutorService maintainer =
-            Executors.newSingleThreadScheduledExecutor(Connector.threads("repair"));
+    private final ScheduledExecutorService maintainer;
 
     private volatile Topology topology;
     private StoreStatus status;
@@ -56,6 +55,7 @@ public final class RedisStore implements Backend {
         this.target = target;
         this.fallback = fallback;
         this.connector = new Connector(target, deadline);
+        this.maintainer = Executors.newSingleThreadScheduledExecutor(connector.threads("repair"));
         this.names = new KeyNames(prefix);
         this.script = new Script(names, ticker, ownClock, this);
         this.status = new StoreStatus("redis", target.toString(), null, Instant.now());
@@ -159,7 +159,7 @@ public final class RedisStore implements Backend {
         if (maintainer.isShutdown()) {
             return;
         }
-        maintainer.shutdownNow();
+        maintainer.shutdown();
         try {
             maintainer.awaitTermination(2, TimeUnit.SECONDS);
         } catch (InterruptedException e) {

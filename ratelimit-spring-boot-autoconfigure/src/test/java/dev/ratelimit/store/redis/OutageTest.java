@@ -265,6 +265,7 @@ class OutageTest {
     }
 
     private static void assertThreadsEnd(Instance app) {
+        assertThat(app.home().threads()).noneMatch(name -> name.startsWith("ratelimit-redis"));
         eventually()
                 .untilAsserted(() -> assertThat(app.home().threads())
                         .noneMatch(name -> name.startsWith("ratelimit") || name.startsWith("lettuce")));
