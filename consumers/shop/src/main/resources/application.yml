@@ -10,10 +10,12 @@ ratelimit:
     key-prefix: shop-${random.uuid}
     timeout: 10s
   trusted-proxies: 127.0.0.1
+  admin.enabled: true
   gateway.enabled: true
   policies:
     books: { paths: /api/books, key: ip, limit: 2/h }
     metered: { paths: /api/metered, limit: 1/h }
+    changed: { paths: /api/changed, limit: 100/h }
     remote: { paths: /remote, limit: 1/h }
     outgoing: { limit: 100/h }
     busy: { paths: /api/busy, limit: 1/h }

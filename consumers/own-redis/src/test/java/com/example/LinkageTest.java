@@ -29,7 +29,7 @@ class LinkageTest {
     private static final int CLASS = 7, FIELD = 9, METHOD = 10, INTERFACE_METHOD = 11;
 
     /** The classes that are loaded only on Boot 4. */
-    private static final String BOOT_4_ONLY = ".*/(RateLimitHealthIndicator|RateLimitActuatorAutoConfiguration).*";
+    private static final String BOOT_4_ONLY = ".*(/RateLimitHealthIndicator|AutoConfiguration\\$Health)\\.class";
 
     private final Set<String> broken = new TreeSet<>();
     private int checked;

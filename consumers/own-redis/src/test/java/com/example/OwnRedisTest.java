@@ -33,8 +33,8 @@ class OwnRedisTest {
     @Test
     void theFilterCountsInTheApplicationsRedis() {
         assertThat(statuses(3, "/api/books")).containsExactly(200, 200, 429);
-        assertThat(context.getBean(StringRedisTemplate.class).keys("own-" + System.getProperty("boot.version") + "*books*"))
-                .hasSize(1);
+        String keys = "own-" + System.getProperty("boot.version") + "*books*";
+        assertThat(context.getBean(StringRedisTemplate.class).keys(keys)).hasSize(1);
     }
 
     @Test

@@ -17,6 +17,7 @@ import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.context.ApplicationContext;
+import org.springframework.http.MediaType;
 import org.springframework.web.client.RestClient;
 
 @SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT)
@@ -67,6 +68,25 @@ class ShopTest {
     @Test
     void theEndpointListsThePolicies() {
         assertThat(json("/actuator/ratelimit").jsonString()).contains("books", "2/h");
+    }
+
+    @Test
+    void theEndpointChangesALimitAndServesItsPage() {
+        RestClient client = client().build();
+        client.post()
+                .uri("/actuator/ratelimit/changed")
+                .contentType(MediaType.APPLICATION_JSON)
+                .body("{\"limit\": \"1/h\", \"for\": \"1h\"}")
+                .retrieve()
+                .toBodilessEntity();
+
+        assertThat(statuses(2, "/api/changed")).containsExactly(200, 429);
+        assertThat(client.get()
+                        .uri("/actuator/ratelimit")
+                        .accept(MediaType.TEXT_HTML)
+                        .retrieve()
+                        .body(String.class))
+                .containsIgnoringCase("<!doctype html>");
     }
 
     @Test

@@ -62,7 +62,7 @@ class WorkerTest {
     void theStarterBringsNothingThatBootWouldConfigure() {
         assertThat(jars)
                 .anyMatch(jar -> jar.startsWith("lettuce"))
-                .noneMatch(jar -> jar.matches(
-                        "(spring-(web|data|security|tx)|.*actuator|.*servlet|tomcat|reactor-netty|caffeine|aspectj|jackson).*"));
+                .noneMatch(jar -> jar.matches("(spring-web|.*servlet|tomcat|reactor-netty|.*actuator|jackson).*"))
+                .noneMatch(jar -> jar.matches("(spring-(data|security|tx)|caffeine|aspectj).*"));
     }
 }
