@@ -172,6 +172,12 @@
         <configuration>
           <doclint>all,-missing</doclint>
           <quiet>true</quiet>
+          <!-- The public API. -->
+          <sourceFileIncludes>
+            <include>dev/ratelimit/*.java</include>
+            <include>dev/ratelimit/client/*.java</include>
+            <include>dev/ratelimit/test/*.java</include>
+          </sourceFileIncludes>
         </configuration>
         <executions>
           <execution>
