@@ -67,6 +67,11 @@ public final class RedisLocator {
     }
 
     private @Nullable RedisTarget ofApplication() {
+        if (!ClassUtils.isPresent(
+                "org.springframework.data.redis.connection.RedisConnectionFactory",
+                getClass().getClassLoader())) {
+            return ofSpringProperties();
+        }
         RedisConnectionFactory factory;
         try {
             factory = beans.getBeanProvider(RedisConnectionFactory.class).getIfAvailable();
