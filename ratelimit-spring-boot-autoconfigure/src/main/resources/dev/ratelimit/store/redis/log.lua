@@ -3,7 +3,11 @@
 
 local function read_log(key, added, asks, bound, period, adds)
   local total = redis.pcall('ZSCORE', key, 'total')
-  if type(total) == 'table' then -- a foreign value
+  if type(total) == 'table' then
+    -- A foreign value is replaced; any other error, such as a denied command, is a failure of the store.
+    if not total.err:find('WRONGTYPE') then
+      error(total)
+    end
     call('DEL', key)
     total = nil
   end
