@@ -20,6 +20,7 @@ final class PolicyActivity implements Watcher {
     private final TopKeys busiest = new TopKeys();
     private final TopKeys mostRefused = new TopKeys();
     private int seconds;
+    private volatile long secondBegan = System.nanoTime();
 
     @Override
     public void on(Signal signal, @Nullable Caller caller) {
@@ -49,6 +50,7 @@ final class PolicyActivity implements Watcher {
 
     void nextSecond() {
         boolean nextMinute = ++seconds % 60 == 0;
+        secondBegan = System.nanoTime();
         allowed.nextSecond();
         refused.nextSecond();
         busiest.nextSecond(nextMinute);
@@ -67,12 +69,17 @@ final class PolicyActivity implements Watcher {
                 refused.total(),
                 inShadow.sum(),
                 fallbacks.sum(),
-                (double) allowed.latest(RATE_SECONDS) / RATE_SECONDS,
-                (double) refused.latest(RATE_SECONDS) / RATE_SECONDS,
+                rate(allowed),
+                rate(refused),
                 slotsInUse,
                 new Report.History(step, allowed.history(step), refused.history(step)),
                 listed(busiest, keys),
                 listed(mostRefused, keys));
+    }
+
+    private double rate(Tally tally) {
+        double elapsed = RATE_SECONDS + (System.nanoTime() - secondBegan) / 1e9;
+        return Math.round(100 * tally.latest(RATE_SECONDS) / elapsed) / 100.0;
     }
 
     private static List<Report.KeyCount> listed(TopKeys keys, int most) {

@@ -171,7 +171,7 @@ function renderHeader({ instance, store }) {
     : badge(store.degraded ? 'bad' : 'good', `● Redis ${store.address} ${store.degraded ? 'down' : 'up'} for ${span(store.since)}`));
   show('alarm',
     !instance.enabled && 'Nothing is limited, because ratelimit.enabled is false.',
-    store.degraded && [h('strong', 'Limits are not shared. '), `Each policy follows its on-failure setting. ${store.reason}`]);
+    store.degraded && [h('strong', 'Limits are not shared. '), `Each policy follows its on-failure setting until Redis is back. The reason: ${store.reason}`]);
 }
 
 function renderPolicies() {
@@ -187,7 +187,8 @@ function policyRow({ name, mode, limits, configured, thisInstance: { history, al
   const rate = (tone, value) => h(`span.${value ? tone : 'quiet'}`, { title: tone }, value ? `${compact(value)}/s` : '–');
   const remark = mode !== 'enforce' ? mode : configured && 'overridden';
   return h('a.policy', { href: '#' + name, title: name, 'aria-current': name === shown.policy?.name },
-    h('div', h('strong', name), h('small.quiet', remark && h('span.warning', `${remark} · `), limitsText(limits))),
+    h('strong', name),
+    h('small.quiet', remark && h('span.warning', `${remark} · `), limitsText(limits)),
     bars(history, peak(history)),
     h('div.rates', rate('allowed', allowedPerSecond), rate('refused', refusedPerSecond)));
 }

@@ -54,7 +54,8 @@ class ServletEndpointTest extends EndpointContract {
         String figures = "policies[?(@.name == 'Api.inline')].thisInstance.";
         assertThat(overview.<List<Integer>>read(figures + "allowed")).containsExactly(2);
         assertThat(overview.<List<Integer>>read(figures + "refused")).containsExactly(1);
-        assertThat(overview.<List<Double>>read(figures + "allowedPerSecond")).containsExactly(0.2);
+        assertThat(overview.<List<Double>>read(figures + "allowedPerSecond").get(0))
+                .isBetween(0.1, 0.2);
         assertThat(overview.<List<String>>read(figures + "mostRefused[0].key")).containsExactly("127.0.0.1");
         assertThat(overview.<List<Integer>>read(figures + "busiest[0].requests"))
                 .containsExactly(3);

@@ -31,7 +31,8 @@ class MonitoringTest {
         List<String> queries =
                 JsonPath.read(MONITORING.resolve("dashboard.json").toFile(), "$..expr");
         String rules = IntStream.range(0, queries.size())
-.mapToObj(i -> "  - alert: Panel" + i + "\n    expr: '" + queries.get(i).replace("$__rate_interval", "5m") + "'\n")
+                .mapToObj(i -> "  - alert: Panel" + i + "\n    expr: '"
+                        + queries.get(i).replace("$__rate_interval", "5m") + "'\n")
                 .collect(Collectors.joining("", "groups:\n- name: dashboard\n  rules:\n", ""));
 
         try (Workspace workspace = new Workspace()) {
