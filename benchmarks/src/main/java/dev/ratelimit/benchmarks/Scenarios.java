@@ -8,6 +8,7 @@ import static dev.ratelimit.benchmarks.contenders.EntryPoint.FILTER;
 import static dev.ratelimit.benchmarks.contenders.Peer.NO_LIMITER;
 
 import dev.ratelimit.benchmarks.contenders.Contender;
+import dev.ratelimit.benchmarks.contenders.EntryPoint;
 import dev.ratelimit.benchmarks.contenders.Ours;
 import dev.ratelimit.benchmarks.contenders.Peer;
 import dev.ratelimit.benchmarks.measure.InMemory;
@@ -133,7 +134,24 @@ final class Scenarios {
                     "HTTP latency at 2,000 requests a second",
                     Race.httpAt(2000),
                     USUAL,
-                    HTTP_ENTRY_POINTS,
+                    Stream.concat(
+                                    HTTP_ENTRY_POINTS.stream(),
+                                    Stream.of(Ours.through("ours-gateway", EntryPoint.GATEWAY)))
+                            .toList(),
+                    Goal.addedP99Micros(1000)),
+            new Scenario(
+                    "webflux-latency",
+                    "WebFlux latency at 2,000 requests a second",
+                    Race.httpAt(2000),
+                    USUAL,
+                    List.of(Peer.NO_LIMITER_ON_WEBFLUX, Ours.through("ours", EntryPoint.WEB_FILTER)),
+                    Goal.addedP99Micros(1000)),
+            new Scenario(
+                    "client-latency",
+                    "RestClient latency at 1,000 calls a second",
+                    Race.callsAt(1000),
+                    Work.of(4, 10_000),
+                    List.of(Peer.NO_INTERCEPTOR, Ours.through("ours", EntryPoint.CLIENT)),
                     Goal.addedP99Micros(1000)));
 
     static final List<Scenario> WIDTH = List.of(
@@ -166,12 +184,12 @@ final class Scenarios {
             keys(1_000_000),
             new Scenario(
                     "http-features",
-                    "HTTP by annotation, and by filter among many policies",
+                    "HTTP by annotation; by filter with the endpoint exposed, and among many policies",
                     Race.HTTP,
                     USUAL,
                     Stream.concat(
                                     HTTP_ENTRY_POINTS.stream(),
-                                    Stream.of(Ours.amongPolicies(100, FILTER), Ours.amongPolicies(1000, FILTER)))
+                                    Stream.of(Ours.tracked(), Ours.amongPolicies(1000, FILTER)))
                             .toList()),
             new Scenario(
                     "cluster",

@@ -103,7 +103,7 @@ public final class ClientAddresses {
         return -1;
     }
 
-    /** What the address is counted as: a new string each time, as {@link RequestFacts#ip} needs. */
+    /** What the address is counted as: a new string each time, as {@code RequestFacts.ip} needs. */
     public String counted(@Nullable Address client) {
         return client == null ? Caller.NOWHERE.text() : client.client(ipv6Prefix);
     }

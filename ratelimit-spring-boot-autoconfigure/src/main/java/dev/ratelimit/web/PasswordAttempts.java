@@ -78,7 +78,7 @@ public final class PasswordAttempts {
             this.guess = known != null ? known : signedIn;
         }
 
-        /** Blocks, as {@link Ledger#admitProvisionally} does. */
+        /** Blocks, as {@code Ledger.admitProvisionally} does. */
         public Verdict charge(List<Rule> rules) {
             Scope scope = new Scope(exchange, () -> guess);
             if (!borrowsAddress()) {

@@ -25,13 +25,19 @@ public final class ApiClient implements Limiter {
 
     private final Deque<Connection> idle = new ConcurrentLinkedDeque<>();
     private final int port;
+    private final String path;
 
     public ApiClient(int port) {
+        this(port, Api.PATH);
+    }
+
+    ApiClient(int port, String path) {
+        this.path = path;
         this.port = port;
     }
 
-    public static String request(Caller caller) {
-        return "GET " + Api.PATH + " HTTP/1.1\r\nHost: localhost\r\n"
+    String request(Caller caller) {
+        return "GET " + path + " HTTP/1.1\r\nHost: localhost\r\n"
                 + USER_HEADER + ": " + caller.user() + "\r\n"
                 + ADDRESS_HEADER + ": " + caller.address() + "\r\n\r\n";
     }

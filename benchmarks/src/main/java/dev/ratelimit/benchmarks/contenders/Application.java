@@ -26,7 +26,9 @@ final class Application {
         List<String> exclusions = new ArrayList<>();
         for (String name : ImportCandidates.load(AutoConfiguration.class, null)) {
             // Timing every request would slow the bare application and so flatter every limiter.
-            if (excluded.test(name) || name.endsWith(".WebMvcObservationAutoConfiguration")) {
+            if (excluded.test(name)
+                    || name.matches(".*\\.Web(Mvc|Flux)ObservationAutoConfiguration")
+                    || name.endsWith(".TomcatReactiveWebServerAutoConfiguration")) {
                 exclusions.add(name);
             }
         }
@@ -53,6 +55,20 @@ final class Application {
     }
 
     Server serve(Class<?> controller) {
+        return serve(WebApplicationType.SERVLET, Api.PATH, controller);
+    }
+
+    Server serveOnWebFlux() {
+        return serve(WebApplicationType.REACTIVE, Api.PATH, Api.Plain.class);
+    }
+
+    /** Is asked about the API's requests as Envoy asks, with their path after its own. */
+    Server serveChecks() {
+        properties.put("ratelimit.gateway.enabled", true);
+        return serve(WebApplicationType.SERVLET, "/ratelimit/check" + Api.PATH);
+    }
+
+    private Server serve(WebApplicationType type, String path, Class<?>... controllers) {
         properties.putAll(Map.of(
                 "server.address",
                 "127.0.0.1",
@@ -66,7 +82,7 @@ final class Application {
                 -1,
                 "server.tomcat.keep-alive-timeout",
                 -1));
-        return new Server(run(WebApplicationType.SERVLET, controller));
+        return new Server(run(type, controllers), path);
     }
 
     private ConfigurableApplicationContext run(WebApplicationType type, Class<?>... components) {

@@ -1,8 +1,12 @@
 package dev.ratelimit.benchmarks.contenders;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.client.ClientRateLimiter;
+import java.util.List;
 import java.util.function.BiPredicate;
 import org.springframework.context.ConfigurableApplicationContext;
 
@@ -78,7 +82,37 @@ public enum EntryPoint {
         Limiter start(Application application, Setup setup) {
             return application.serve(Api.Plain.class);
         }
+    },
+    WEB_FILTER {
+        @Override
+        Limiter start(Application application, Setup setup) {
+            return application.serveOnWebFlux();
+        }
+    },
+    GATEWAY {
+        @Override
+        Limiter start(Application application, Setup setup) {
+            return application.serveChecks();
+        }
+    },
+    CLIENT {
+        @Override
+        Limiter start(Application application, Setup setup) {
+            ConfigurableApplicationContext context = application.start();
+            return new OutgoingCalls(
+                    context,
+                    List.of(context.getBean(ClientRateLimiter.class)
+                            .interceptor(
+                                    "user",
+                                    request ->
+                                            requireNonNull(request.getHeaders().getFirst(ApiClient.USER_HEADER)))));
+        }
     };
+
+    /** Whether policies reach it by their paths. */
+    boolean matchesPaths() {
+        return this == FILTER || this == WEB_FILTER || this == GATEWAY;
+    }
 
     abstract Limiter start(Application application, Setup setup);
 

@@ -68,13 +68,26 @@ public final class Ours {
                         USER + "plans.pro", perPeriod(allowance)));
     }
 
+    /** With the Actuator endpoint exposed, which tracks rates and the busiest keys. */
+    public static Contender tracked() {
+        return contender(
+                "ours-tracked",
+                EntryPoint.FILTER,
+                Admits.THE_ALLOWANCE,
+                allowance -> Map.of(
+                        USER + "limit",
+                        perPeriod(allowance),
+                        "management.endpoints.web.exposure.include",
+                        "ratelimit"));
+    }
+
     /** The other policies guard other paths. */
     public static Contender amongPolicies(int count, EntryPoint entryPoint) {
         return contender("ours-" + count + "-policies", entryPoint, Admits.THE_ALLOWANCE, allowance -> {
             Map<String, String> properties = new HashMap<>(limit(allowance));
             for (int n = 1; n < count; n++) {
                 properties.put("ratelimit.policies.other" + n + ".limit", perPeriod(allowance));
-                if (entryPoint == EntryPoint.FILTER) {
+                if (entryPoint.matchesPaths()) {
                     properties.put("ratelimit.policies.other" + n + ".paths", "/api/other" + n + "/**");
                 }
             }
@@ -112,7 +125,7 @@ public final class Ours {
         } else {
             properties.put("ratelimit.redis.url", setup.redisUrl());
         }
-        if (entryPoint == EntryPoint.FILTER) {
+        if (entryPoint.matchesPaths()) {
             properties.put(USER + "paths", "/api/**");
             if (setup.threeLimits()) {
                 properties.put("ratelimit.policies.address.paths", "/api/**");

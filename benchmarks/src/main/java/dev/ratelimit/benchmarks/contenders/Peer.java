@@ -2,6 +2,7 @@ package dev.ratelimit.benchmarks.contenders;
 
 import dev.ratelimit.benchmarks.contenders.Contender.Admits;
 import dev.ratelimit.benchmarks.contenders.Contender.Role;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 
@@ -17,6 +18,15 @@ public enum Peer {
 
     public static final Contender NO_LIMITER = new Contender(
             "none", Role.BASELINE, Admits.ALL, setup -> Application.withoutUs().serve(Api.Plain.class));
+
+    public static final Contender NO_LIMITER_ON_WEBFLUX = new Contender(
+            "none", Role.BASELINE, Admits.ALL, setup -> Application.withoutUs().serveOnWebFlux());
+
+    public static final Contender NO_INTERCEPTOR = new Contender(
+            "none",
+            Role.BASELINE,
+            Admits.ALL,
+            setup -> new OutgoingCalls(Application.withoutUs().start(), List.of()));
 
     private final Function<Setup, Buckets> buckets;
 

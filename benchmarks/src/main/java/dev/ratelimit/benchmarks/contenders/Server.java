@@ -7,13 +7,19 @@ public final class Server extends SpringLimiter {
 
     private final ApiClient client;
 
-    Server(ConfigurableApplicationContext context) {
-        this(context, new ApiClient(context.getEnvironment().getRequiredProperty("local.server.port", int.class)));
+    Server(ConfigurableApplicationContext context, String path) {
+        this(
+                context,
+                new ApiClient(context.getEnvironment().getRequiredProperty("local.server.port", int.class), path));
     }
 
     private Server(ConfigurableApplicationContext context, ApiClient client) {
         super(context, client::admit);
         this.client = client;
+    }
+
+    public String request(Caller caller) {
+        return client.request(caller);
     }
 
     public int port() {

@@ -35,6 +35,10 @@ public final class Race implements Measurement {
         return new Race(Wrk::flatOut, lanes -> perSecond);
     }
 
+    public static Race callsAt(int perSecond) {
+        return new Race(Crowd::flatOut, lanes -> perSecond);
+    }
+
     @Override
     public List<Row> measure(Work work, List<Contender> contenders, Timing timing) {
         List<Row> rows = contenders.stream().map(Row::new).toList();

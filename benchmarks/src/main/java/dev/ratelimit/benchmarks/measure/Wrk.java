@@ -3,7 +3,6 @@ package dev.ratelimit.benchmarks.measure;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.ratelimit.benchmarks.contenders.ApiClient;
 import dev.ratelimit.benchmarks.contenders.Server;
 import dev.ratelimit.testservers.Workspace;
 import java.io.IOException;
@@ -25,10 +24,11 @@ final class Wrk {
 
     /** Runs for whole seconds, rounded up. wrk cannot tell a 429 from another error status. */
     static Tally flatOut(Crowd crowd, Duration duration) {
+        Server server = (Server) crowd.limiter();
         try (Workspace workspace = new Workspace()) {
             workspace.write("wrk.lua", new ClassPathResource("wrk.lua").getContentAsString(UTF_8));
             workspace.write(
-                    "requests", crowd.callers().stream().map(ApiClient::request).collect(joining()));
+                    "requests", crowd.callers().stream().map(server::request).collect(joining()));
             return parse(workspace.run(List.of(
                     "wrk",
                     "--threads=1",
@@ -36,7 +36,7 @@ final class Wrk {
                     "--duration=" + duration.plusMillis(999).toSeconds(),
                     "--timeout=10",
                     "--script=wrk.lua",
-                    "http://127.0.0.1:" + ((Server) crowd.limiter()).port(),
+                    "http://127.0.0.1:" + server.port(),
                     "--",
                     "requests",
                     Integer.toString(ThreadLocalRandom.current().nextInt(1_000_000)))));

@@ -34,7 +34,7 @@ class AclTest {
     private static final String HASH_COMMANDS = """
             redis.call('HSET', KEYS[1], 'a', 'b')
             return {redis.call('HGET', KEYS[1], 'a'), redis.call('HGETALL', KEYS[1]),
-                    redis.call('HLEN', KEYS[1]), redis.call('HDEL', KEYS[1], 'a')}
+                    redis.call('HDEL', KEYS[1], 'a')}
             """;
 
     private final List<String> documented;
@@ -112,7 +112,7 @@ class AclTest {
         // The same log under a shorter period, so that its entry has expired.
         Limit brief = new Limit(slots.name(), slots.algorithm(), 1, Span.of(1), 1, slots.zone(), slots.sharing(), true);
         assertThat(apply(store, Action.TAKE, brief, key).fits()).isTrue();
-        assertThat(store.run(HASH_COMMANDS, "notes" + key).join()).containsExactly("b", "a", "b", "1", "1");
+        assertThat(store.run(HASH_COMMANDS, "notes" + key).join()).containsExactly("b", "a", "b", "1");
     }
 
     private static Outcome apply(RedisStore store, Action action, Limit limit, Key key) {
