@@ -88,7 +88,9 @@ final class Petition {
             Claim claim = claims.get(c);
             for (int l = 0; l < claim.limits().size(); l++) {
                 int position = standings.size();
-                standings.add(new Standing(claim, charges.get(position), outcomes.get(position)));
+                Outcome outcome =
+                        claim.live().terms().withEndOfBlock(claim.caller().key(), outcomes.get(position));
+                standings.add(new Standing(claim, charges.get(position), outcome));
             }
         }
         return new Verdict("", standings, taken);

@@ -11,6 +11,7 @@ import dev.ratelimit.policy.Rate;
 import dev.ratelimit.policy.Sharing;
 import dev.ratelimit.policy.Span;
 import dev.ratelimit.store.Key;
+import dev.ratelimit.store.Outcome;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -73,6 +74,16 @@ public final class Terms {
     Claim blocked(LivePolicy live, Caller caller, long cost) {
         Limit none = Limit.of(policy.name(), Algorithm.SLIDING_WINDOW, NOTHING, 0, policy.zone(), Sharing.DEFAULT);
         return new Claim(live, copy(policy, policy.mode(), Duration.ZERO), List.of(none), caller, cost);
+    }
+
+    /** To a store a count of zero never fits, but a caller whose block will end is told when. */
+    Outcome withEndOfBlock(Key key, Outcome outcome) {
+        Long end = outcome.retryIn() == Outcome.NEVER ? amendments.blocks().get(key) : null;
+        if (end == null || end == Long.MAX_VALUE) {
+            return outcome;
+        }
+        long wait = Math.max(1, end - outcome.at());
+        return new Outcome(false, 0, 0, wait, outcome.at(), outcome.at() + wait, outcome.source(), outcome.receipt());
     }
 
     private static Policy copy(Policy policy, Mode mode, Duration maxWait) {

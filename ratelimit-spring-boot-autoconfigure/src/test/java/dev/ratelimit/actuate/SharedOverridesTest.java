@@ -99,6 +99,23 @@ class SharedOverridesTest {
     }
 
     @Test
+    void aBlockedCallerIsToldWhenToReturnOnlyIfTheBlockEnds() {
+        admin.change("search", "{'key': 'for now', 'block': true, 'for': '1h'}");
+        admin.change("search", "{'key': 'for good', 'block': true}");
+
+        // The second answer comes from the refusal cache.
+        for (int i = 0; i < 2; i++) {
+            assertThat(admin.limiter()
+                            .tryAcquire("search", "for now")
+                            .retryAfter()
+                            .orElseThrow())
+                    .isBetween(Duration.ofMinutes(59), Duration.ofHours(1));
+            assertThat(admin.limiter().tryAcquire("search", "for good").retryAfter())
+                    .isEmpty();
+        }
+    }
+
+    @Test
     void aResetVoidsAnotherInstancesLease() {
         other.admitted(5_000, "leased", "a");
 
