@@ -38,9 +38,11 @@ public final class Engine implements AutoCloseable {
     private static final int MAX_PENDING_EVENTS = 10_000;
 
     private final Store store;
-    private final Runnable forget;
+    private final @Nullable LayeredStore layers;
     private final Slots slots = new Slots();
     private final Episodes episodes;
+    private final Reporting reporting;
+    private final Stopwatch stopwatch = new Stopwatch();
     private final WaitingRoom blockedThreads;
     private final WaitingRoom asyncWaiters;
     private final Semaphore pendingShadows = new Semaphore(MAX_PENDING_SHADOWS);
@@ -54,7 +56,6 @@ public final class Engine implements AutoCloseable {
             daemons("events"),
             new ThreadPoolExecutor.DiscardPolicy());
 
-    private volatile @Nullable LongConsumer latency;
     private volatile boolean enabled = true;
 
     /**
@@ -62,20 +63,21 @@ public final class Engine implements AutoCloseable {
      * @param events called on a thread of its own
      */
     public Engine(Backend backend, Ticker ticker, int maxWaiters, Consumer<RateLimitEvent> events) {
-        if (backend.shared()) {
-            LayeredStore layered = new LayeredStore(backend, ticker);
-            store = layered;
-            forget = layered::forget;
-            var unused = timer.scheduleWithFixedDelay(layered::sweep, 50, 50, TimeUnit.MILLISECONDS);
-        } else {
-            store = backend;
-            forget = () -> {};
-        }
+        layers = backend.shared() ? new LayeredStore(backend, ticker) : null;
+        store = layers != null ? layers : backend;
         episodes = new Episodes(event -> eventThread.execute(() -> events.accept(event)));
+        reporting = new Reporting(episodes);
         blockedThreads = new WaitingRoom(maxWaiters, timer);
         asyncWaiters = new WaitingRoom(MAX_ASYNC_WAITERS, timer);
-        var unused = timer.scheduleAtFixedRate(
-                this::renewSlots, Slots.RENEW_EVERY, Slots.RENEW_EVERY, TimeUnit.MICROSECONDS);
+        var unusedTicks = timer.scheduleWithFixedDelay(this::tick, 50, 50, TimeUnit.MILLISECONDS);
+        var unusedRenewals = timer.scheduleWithFixedDelay(slots::renewDue, 250, 250, TimeUnit.MILLISECONDS);
+    }
+
+    private void tick() {
+        stopwatch.tick();
+        if (layers != null) {
+            layers.sweep();
+        }
     }
 
     private static ThreadFactory daemons(String name) {
@@ -99,49 +101,52 @@ public final class Engine implements AutoCloseable {
 
     /** Also waits a little for a claim that is {@code contested}: held by requests that may soon give it back. */
     public Verdict decide(List<Claim> claims, Predicate<Claim> contested) {
-        return decide(claims, blockedThreads, contested).join();
+        long start = claims.isEmpty() ? Stopwatch.UNTIMED : stopwatch.start();
+        List<Claim> enforced = enforced(claims);
+        Petition petition = new Petition(store, slots, enforced, contested);
+        Verdict verdict = petition.decide(blockedThreads);
+        stopwatch.stop(start, petition);
+        return conclude(verdict, enforced, claims);
     }
 
     /** Completes on one of the limiter's own threads, which the caller must leave before it runs anybody else's code. */
     public CompletableFuture<Verdict> decideAsync(List<Claim> claims) {
-        return decide(claims, asyncWaiters, claim -> false);
+        long start = claims.isEmpty() ? Stopwatch.UNTIMED : stopwatch.start();
+        List<Claim> enforced = enforced(claims);
+        Petition petition = petition(enforced);
+        return petition.decideAsync(asyncWaiters).thenApply(verdict -> {
+            stopwatch.stop(start, petition);
+            return conclude(verdict, enforced, claims);
+        });
     }
 
-    private CompletableFuture<Verdict> decide(List<Claim> claims, WaitingRoom room, Predicate<Claim> contested) {
+    private Petition petition(List<Claim> claims) {
+        return new Petition(store, slots, claims, claim -> false);
+    }
+
+    private static List<Claim> enforced(List<Claim> claims) {
         for (int i = 0; i < claims.size(); i++) {
             if (claims.get(i).shadow()) {
-                List<Claim> enforced =
-                        claims.stream().filter(claim -> !claim.shadow()).toList();
-                return enforce(enforced, room, contested).thenApply(verdict -> withShadows(verdict, claims));
+                return claims.stream().filter(claim -> !claim.shadow()).toList();
             }
         }
-        return enforce(claims, room, contested);
+        return claims;
     }
 
-    private CompletableFuture<Verdict> enforce(List<Claim> claims, WaitingRoom room, Predicate<Claim> contested) {
-        LongConsumer timing = claims.isEmpty() ? null : latency;
-        long start = timing == null ? 0 : System.nanoTime();
-        Petition petition = new Petition(store, slots, claims, room, contested);
-        return petition.ask(Action.TAKE).thenApply(verdict -> {
-            if (timing != null) {
-                timing.accept(Math.max(0, System.nanoTime() - start - petition.waited() * 1_000));
-            }
-            return report(claims, verdict);
-        });
+    private Verdict conclude(Verdict verdict, List<Claim> enforced, List<Claim> claims) {
+        reporting.report(enforced, verdict);
+        return enforced.size() == claims.size() || !verdict.allowed() ? verdict : withShadows(verdict, claims);
     }
 
     /** Each shadow policy is asked alone and afterwards, so it sees the traffic that it would if it were enforced. */
     private Verdict withShadows(Verdict verdict, List<Claim> claims) {
-        if (!verdict.allowed()) {
-            return verdict;
-        }
         List<CompletableFuture<Verdict>> shadows = new ArrayList<>();
         for (Claim claim : claims) {
             if (claim.shadow() && pendingShadows.tryAcquire()) {
                 List<Claim> alone = List.of(claim);
-                shadows.add(new Petition(store, slots, alone, null, any -> false)
-                        .ask(Action.TAKE)
-                        .thenApply(shadow -> report(alone, shadow))
+                shadows.add(petition(alone)
+                        .decideAtOnce()
+                        .thenApply(shadow -> reporting.report(alone, shadow))
                         .whenComplete((shadow, failure) -> pendingShadows.release()));
             }
         }
@@ -152,55 +157,9 @@ public final class Engine implements AutoCloseable {
         return result;
     }
 
-    private Verdict report(List<Claim> claims, Verdict verdict) {
-        int first = 0;
-        for (int c = 0; c < claims.size(); c++) {
-            Claim claim = claims.get(c);
-            report(claim, verdict, first);
-            first += claim.limits().size();
-        }
-        return verdict;
-    }
-
-    private void report(Claim claim, Verdict verdict, int first) {
-        Standing refusing = null;
-        Standing soft = null;
-        boolean degraded = false;
-        for (int i = first; i < first + claim.limits().size(); i++) {
-            Standing standing = verdict.standings().get(i);
-            degraded |= standing.outcome().degraded();
-            if (!standing.outcome().fits() && (refusing == null || standing.outranks(refusing))) {
-                refusing = standing;
-            } else if (standing.aboveSoftLimit()) {
-                soft = standing;
-            }
-        }
-        if (degraded) {
-            claim.signal(Signal.FALLBACK);
-        }
-        if (verdict.allowed()) {
-            claim.signal(Signal.ALLOWED);
-            if (soft != null) {
-                claim.signal(Signal.SOFT_LIMIT);
-                if (!claim.shadow()) {
-                    episodes.passedSoftLimit(soft);
-                }
-            }
-        } else if (refusing != null && claim.shadow()) {
-            claim.signal(Signal.SHADOW_REFUSED);
-        } else if (refusing != null && !refusing.hasFigures()) {
-            claim.signal(Signal.UNAVAILABLE);
-        } else if (refusing != null) {
-            claim.signal(Signal.REFUSED);
-            episodes.refused(refusing);
-        }
-    }
-
     /** Tells where the claim stands, whatever its policy's mode, and spends nothing. */
     public Verdict peek(Claim claim) {
-        return new Petition(store, slots, List.of(claim), null, any -> false)
-                .ask(Action.PEEK)
-                .join();
+        return petition(List.of(claim)).peek();
     }
 
     /**
@@ -212,7 +171,7 @@ public final class Engine implements AutoCloseable {
         Terms terms = claim.live().terms();
         Map<String, Charge> charges = new HashMap<>();
         Stream.concat(
-                        Stream.of(claim.limits(), terms.limits(null)),
+                        Stream.of(terms.limits(claim.caller().key(), null), terms.limits(null)),
                         terms.policy().plans().keySet().stream().map(terms::limits))
                 .flatMap(List::stream)
                 .filter(limit -> !limit.slots())
@@ -223,9 +182,11 @@ public final class Engine implements AutoCloseable {
                 || store.apply(List.copyOf(charges.values())).join().stream().noneMatch(Outcome::degraded);
     }
 
-    /** Gives back leases and forgets refusals, so that the next decisions are the store's own. */
+    /** Voids leases and refusals, so that the next decisions are the store's own. */
     public void forgetLocalAnswers() {
-        forget.run();
+        if (layers != null) {
+            layers.forget();
+        }
     }
 
     /** Lets every key be news again. */
@@ -233,14 +194,14 @@ public final class Engine implements AutoCloseable {
         episodes.clear();
     }
 
-    /** Runs every few seconds by itself; a test that moves the clock calls it too. */
+    /** Renews every slot now, as a test that moves the clock must. */
     public void renewSlots() {
         slots.renewAll();
     }
 
-    /** Reports each decision's nanoseconds, less those that {@code max-wait} held it. */
+    /** Reports decisions' nanoseconds, up to any wait for their turn; under load, those of a sample. */
     public void timeWith(LongConsumer nanos) {
-        latency = nanos;
+        stopwatch.recordWith(nanos);
     }
 
     /** While it is not, entry points make no claims. */
@@ -258,6 +219,8 @@ public final class Engine implements AutoCloseable {
         timer.shutdown();
         eventThread.shutdown();
         slots.releaseAll();
-        forget.run();
+        if (layers != null) {
+            layers.close();
+        }
     }
 }

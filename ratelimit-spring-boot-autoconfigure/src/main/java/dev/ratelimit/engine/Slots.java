@@ -1,14 +1,10 @@
 package dev.ratelimit.engine;
 
-import dev.ratelimit.policy.Limit;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The slots of the work in flight, which expire unless they are renewed. */
 final class Slots {
-
-    /** Often enough to miss two renewals and keep the slot. */
-    static final long RENEW_EVERY = Limit.SLOT_LIFE.micros() / 4;
 
     private final Set<Slot> held = ConcurrentHashMap.newKeySet();
 
@@ -16,6 +12,12 @@ final class Slots {
         Slot slot = new Slot(standing, held);
         held.add(slot);
         return slot;
+    }
+
+    /** Each in its own time, so that they never reach Redis all at once. */
+    void renewDue() {
+        long now = System.nanoTime();
+        held.forEach(slot -> slot.renewIfDue(now));
     }
 
     void renewAll() {

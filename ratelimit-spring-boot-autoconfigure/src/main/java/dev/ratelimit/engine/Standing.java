@@ -4,6 +4,8 @@ import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Rate;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Outcome;
+import dev.ratelimit.store.Receipt;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Where one claim stands with one limit, and what it has been charged there. */
@@ -14,6 +16,7 @@ public final class Standing {
     private final Outcome outcome;
 
     private long charged;
+    private @Nullable Debt debt;
 
     private @Nullable Slot slot;
 
@@ -38,7 +41,7 @@ public final class Standing {
 
     /** False when the policy failed open or closed, or the limit was not asked. */
     public boolean hasFigures() {
-        return outcome.source() != Outcome.Source.NONE && outcome.at() != Outcome.UNASKED.at();
+        return outcome.source() != Outcome.Source.NONE && outcome.asked();
     }
 
     /** The fraction of the limit that is used. */
@@ -75,21 +78,32 @@ public final class Standing {
     }
 
     synchronized void hold(Slots slots) {
-        if (limit.slots()) {
-            slot = slots.hold(this);
+        slot = slots.hold(this);
+    }
+
+    synchronized void settle(long cost) {
+        long change = limit.slots() ? 0 : Math.min(cost, Rate.MAX_COUNT) - charged;
+        charged += change;
+        if (change > 0) {
+            debt = new Debt(change, outcome.receipt().owe(change), debt);
+        }
+        long excess = -change;
+        while (excess > 0 && debt != null) {
+            long part = Math.min(excess, debt.amount);
+            var unused = debt.receipt.thenAccept(receipt -> receipt.refund(part));
+            debt = part == debt.amount ? debt.earlier : new Debt(debt.amount - part, debt.receipt, debt.earlier);
+            excess -= part;
+        }
+        if (excess > 0) {
+            outcome.receipt().refund(excess);
         }
     }
 
-    void settle(long cost) {
-        long change;
-        synchronized (this) {
-            change = Math.min(cost, Rate.MAX_COUNT) - charged;
-            charged += change;
-        }
-        if (change != 0 && !limit.slots()) {
-            outcome.receipt().settle(change);
-        }
-    }
+    /** What was settled above the reservation. It may lie in a later window, so it is refunded apart, and first. */
+    private record Debt(
+            long amount,
+            CompletableFuture<Receipt> receipt,
+            @Nullable Debt earlier) {}
 
     synchronized void release() {
         if (slot != null) {

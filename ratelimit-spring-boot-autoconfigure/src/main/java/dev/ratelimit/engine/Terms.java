@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Limit;
-import dev.ratelimit.policy.Mode;
 import dev.ratelimit.policy.Names;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.Rate;
@@ -30,13 +29,13 @@ public final class Terms {
     private final Map<Key, List<Limit>> callers = new HashMap<>();
 
     /** Throws {@link IllegalArgumentException} if the policy cannot enforce its rates. */
-    public Terms(Policy policy) {
+    Terms(Policy policy) {
         this(policy, Amendments.NONE);
     }
 
     Terms(Policy configured, Amendments amendments) {
         this.amendments = amendments;
-        this.policy = copy(configured, requireNonNullElse(amendments.mode(), configured.mode()), configured.maxWait());
+        this.policy = configured.with(requireNonNullElse(amendments.mode(), configured.mode()), configured.maxWait());
         this.limits = policy.limits(requireNonNullElse(amendments.rates(), policy.rates()));
         policy.plans().forEach((name, rates) -> plans.put(Names.uniform(name), policy.limits(rates)));
         amendments.callers().forEach((key, rates) -> callers.put(key, policy.limits(rates)));
@@ -73,7 +72,7 @@ public final class Terms {
     /** A count of zero refuses in every store and under every {@code on-failure}, and is not worth waiting for. */
     Claim blocked(LivePolicy live, Caller caller, long cost) {
         Limit none = Limit.of(policy.name(), Algorithm.SLIDING_WINDOW, NOTHING, 0, policy.zone(), Sharing.DEFAULT);
-        return new Claim(live, copy(policy, policy.mode(), Duration.ZERO), List.of(none), caller, cost);
+        return new Claim(live, policy.with(policy.mode(), Duration.ZERO), List.of(none), caller, cost);
     }
 
     /** To a store a count of zero never fits, but a caller whose block will end is told when. */
@@ -83,22 +82,6 @@ public final class Terms {
             return outcome;
         }
         long wait = Math.max(1, end - outcome.at());
-        return new Outcome(false, 0, 0, wait, outcome.at(), outcome.at() + wait, outcome.source(), outcome.receipt());
-    }
-
-    private static Policy copy(Policy policy, Mode mode, Duration maxWait) {
-        return new Policy(
-                policy.name(),
-                policy.rates(),
-                policy.plans(),
-                policy.algorithm(),
-                policy.burst(),
-                maxWait,
-                policy.concurrency(),
-                policy.softLimit(),
-                mode,
-                policy.zone(),
-                policy.sharing(),
-                policy.share());
+        return Outcome.refused(0, wait, outcome.at(), outcome.source());
     }
 }

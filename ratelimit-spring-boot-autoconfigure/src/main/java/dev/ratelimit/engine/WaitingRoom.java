@@ -5,17 +5,37 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Holds a bounded number of requests. */
 final class WaitingRoom {
 
+    private final int size;
     private final Semaphore places;
     private final ScheduledExecutorService timer;
 
-    WaitingRoom(int places, ScheduledExecutorService timer) {
-        this.places = new Semaphore(places);
+    WaitingRoom(int size, ScheduledExecutorService timer) {
+        this.size = size;
+        this.places = new Semaphore(size);
         this.timer = timer;
+    }
+
+    int occupants() {
+        return size - places.availablePermits();
+    }
+
+    /** Holds the calling thread. False if there is no place, or the thread is interrupted, which it then stays. */
+    boolean sleep(long micros) {
+        if (!places.tryAcquire()) {
+            return false;
+        }
+        long until = System.nanoTime() + micros * 1_000;
+        while (until - System.nanoTime() > 0 && !Thread.currentThread().isInterrupted()) {
+            LockSupport.parkNanos(until - System.nanoTime());
+        }
+        places.release();
+        return !Thread.currentThread().isInterrupted();
     }
 
     /** Completes after the time; null if there is no place, or the application is stopping. */

@@ -1,6 +1,6 @@
 package dev.ratelimit.policy;
 
-/** How a limit counts. */
+/** How a limit counts. The script knows these by position. */
 public enum Algorithm {
     /** Two counters that estimate a rolling period. */
     SLIDING_WINDOW("sw"),

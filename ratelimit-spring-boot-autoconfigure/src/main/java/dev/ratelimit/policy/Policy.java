@@ -50,6 +50,22 @@ public record Policy(
         return List.copyOf(limits);
     }
 
+    public Policy with(Mode newMode, Duration newMaxWait) {
+        return new Policy(
+                name,
+                rates,
+                plans,
+                algorithm,
+                burst,
+                newMaxWait,
+                concurrency,
+                softLimit,
+                newMode,
+                zone,
+                sharing,
+                share);
+    }
+
     private Limit limit(Rate rate) {
         Algorithm used = rate.period().month() ? Algorithm.FIXED_WINDOW : algorithm;
         if (used == Algorithm.SLIDING_LOG && rate.count() > MAX_LOG_COUNT) {
@@ -69,7 +85,9 @@ public record Policy(
     private long capacity(long count, Span period) {
         for (Rate own : rates) {
             if (burst > 0 && count > 0 && own.count() > 0 && own.period().equals(period)) {
-                return Math.max(1, Math.min(Rate.MAX_COUNT, Math.round((double) count / own.count() * burst)));
+                return Math.max(1, (long) Math.min(
+                        (double) Rate.MAX_COUNT,
+                        count == own.count() ? (double) burst : (double) count * burst / own.count()));
             }
         }
         return count;

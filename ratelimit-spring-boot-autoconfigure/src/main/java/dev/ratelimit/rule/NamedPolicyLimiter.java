@@ -4,11 +4,14 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.engine.Caller;
 import dev.ratelimit.engine.Claim;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Verdict;
 import dev.ratelimit.expression.Scope;
+import dev.ratelimit.policy.Mode;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ForkJoinPool;
@@ -52,27 +55,37 @@ public final class NamedPolicyLimiter implements RateLimiter {
             return completedFuture(Verdict.unlimited(policy));
         }
         CompletableFuture<Verdict> verdict = engine.decideAsync(List.of(claim));
+        if (verdict.isDone()) {
+            return completedFuture(verdict.join());
+        }
         // The caller's callbacks must not run on the thread that talks to Redis.
-        return verdict.isDone()
-                ? completedFuture(verdict.join())
-                : verdict.thenApplyAsync(Decision.class::cast, NamedPolicyLimiter::inCommonPool);
-    }
-
-    /** Given the pool itself, a future on a machine with two cores would start a thread for each task instead. */
-    private static void inCommonPool(Runnable task) {
-        ForkJoinPool.commonPool().execute(task);
+        CompletableFuture<Decision> result = new CompletableFuture<>();
+        var unused = verdict.whenComplete((decided, failure) -> ForkJoinPool.commonPool()
+                .execute(() -> {
+                    if (failure != null) {
+                        result.completeExceptionally(failure);
+                    } else if (!result.complete(decided)) {
+                        // The caller has cancelled, or timed out.
+                        decided.giveBack();
+                    }
+                }));
+        return result;
     }
 
     @Override
     public Decision peek(String policy, @Nullable String key) {
         Claim claim = claim(policy, key, 1L);
-        return claim == null ? Verdict.unlimited(policy) : engine.peek(claim);
+        return claim == null || claim.policy().mode() == Mode.SHADOW ? Verdict.unlimited(policy) : engine.peek(claim);
     }
 
     @Override
     public boolean reset(String policy, @Nullable String key) {
-        Claim claim = claim(policy, key, 1L);
-        return claim == null || engine.reset(claim);
+        if (!engine.enabled()) {
+            return true;
+        }
+        Rule rule = rules.get(policy);
+        Caller caller = Objects.requireNonNullElse(rule.callerNamed(key, ipv6Prefix), Caller.NOWHERE);
+        return engine.reset(rule.policy().claim(caller, null, 0));
     }
 
     private @Nullable Claim claim(String policy, @Nullable String key, @Nullable Long cost) {

@@ -39,8 +39,9 @@ final class Appetite {
     }
 
     void learn(Outcome outcome, long spentAtOnce) {
-        leftInStore = outcome.remaining();
-        spent(spentAtOnce);
+        // The fallback is local already, so there is nothing to gain by leasing from it.
+        leftInStore = outcome.degraded() ? 0 : outcome.remaining();
+        spent(outcome.fits() ? spentAtOnce : 0);
     }
 
     /** How many permits to take beyond {@code own}, with {@code held} still in hand. */

@@ -27,9 +27,8 @@ final class Bucket extends Meter.Counter {
         }
         boolean fits = fits(charge, level);
         double added = added(charge, fits);
-        if (added >= 0 || now < charge.stamp()) {
-            level = Math.max(0, level + added * limit.period().micros());
-        }
+        double undrained = Math.max(0, charge.stamp() - at) * drain(limit);
+        level = Math.max(0, level + Math.max(added * limit.period().micros(), -undrained));
         return new Reading(fits, at, level, 0);
     }
 
@@ -65,12 +64,10 @@ final class Bucket extends Meter.Counter {
         return Math.max(0, Math.min(charge.patience(), (long) Math.ceil(ahead / drain(limit))));
     }
 
-    /** A refund counts until a full bucket would have drained; later it would free what others have spent. */
+    /** When the charge will have drained. A refund takes no more than is left of it, or it would free others' use. */
     @Override
     long stamp(Limit limit, Reading reading, long now) {
-        double refill =
-                Math.max(1, limit.capacity() / drain(limit)) * limit.period().micros();
-        return (long) (reading.stamp() + Math.min(LONGEST_WAIT, refill));
+        return resetAt(limit, reading, now);
     }
 
     @Override

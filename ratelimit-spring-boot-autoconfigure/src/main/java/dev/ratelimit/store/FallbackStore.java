@@ -44,8 +44,8 @@ public final class FallbackStore implements Store {
             return new Outcome(false, 0, 0, Outcome.NEVER, now, now, Outcome.Source.LOCAL, Receipt.NONE);
         }
         if (charge.action().asks() && charge.limit().sharing().onFailure() == OnFailure.CLOSED) {
-            return new Outcome(false, 0, 0, Span.SECOND, now, now + Span.SECOND, Outcome.Source.NONE, Receipt.NONE);
+            return Outcome.refused(0, Span.SECOND, now, Outcome.Source.NONE);
         }
-        return new Outcome(true, charge.limit().capacity(), 0, 0, now, now, Outcome.Source.NONE, Receipt.NONE);
+        return Outcome.allowed(charge.limit().capacity(), now, now, Outcome.Source.NONE, Receipt.NONE);
     }
 }

@@ -5,6 +5,7 @@ import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
+import org.jspecify.annotations.Nullable;
 
 /** The first 128 bits of the SHA-256 of a caller's key: all that a store ever sees of it. */
 public record Key(long high, long low) {
@@ -59,6 +60,16 @@ public record Key(long high, long low) {
         byte[] bytes =
                 ByteBuffer.allocate(2 * Long.BYTES).putLong(high).putLong(low).array();
         return Base64.getUrlEncoder().withoutPadding().encode(bytes);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Key that && high == that.high && low == that.low;
+    }
+
+    @Override
+    public int hashCode() {
+        return Long.hashCode(high ^ low);
     }
 
     @Override

@@ -24,9 +24,14 @@ public final class LayeredStore implements Store {
         leases.sweep();
     }
 
-    /** Gives back all leases and forgets all refusals, so that the next decisions are the shared store's own. */
+    /** Voids all leases and refusals, so that the next decisions are the shared store's own. */
     public void forget() {
         leases.forget();
         refusals.forget();
+    }
+
+    /** Gives back all leases. */
+    public void close() {
+        leases.close();
     }
 }

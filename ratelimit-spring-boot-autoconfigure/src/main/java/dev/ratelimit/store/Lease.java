@@ -2,12 +2,11 @@ package dev.ratelimit.store;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.ratelimit.policy.Algorithm;
-import dev.ratelimit.policy.Limit;
-import dev.ratelimit.policy.Span;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,16 +23,12 @@ final class Lease implements Store {
     private final Set<Lease> holding;
     private final Appetite appetite = new Appetite();
 
-    private @Nullable Slice slice;
-    private long permits;
+    private volatile @Nullable Slice current;
 
-    /** The slice on its way, and how much of it nobody is waiting for yet. */
-    private @Nullable CompletableFuture<Outcome> coming;
+    /** The slice that was ordered ahead, for when the current one ends. */
+    private @Nullable Slice next;
 
-    private long unpromised;
-
-    /** Tells a slice that was asked for before the lease ended from one asked for after. */
-    private long term;
+    private @Nullable Order coming;
 
     Lease(Store store, Ticker ticker, Set<Lease> holding) {
         this.store = store;
@@ -49,223 +44,182 @@ final class Lease implements Store {
             end();
             return store.apply(charges);
         }
-        long now = ticker.micros();
-        Outcome outcome = spend(charge, now);
+        Outcome outcome = spend(charge);
         return outcome != null
                 ? completedFuture(List.of(outcome))
-                : obtain(charge, now).thenApply(List::of);
+                : obtain(charge).thenApply(List::of);
     }
 
-    private @Nullable Outcome spend(Charge charge, long now) {
-        Slice from;
-        long left;
-        Order ahead = null;
-        synchronized (this) {
-            from = slice;
-            if (from == null || permits < charge.amount() || !from.serves(charge, now)) {
-                return null;
+    /** Null if nothing in hand will do. A slice that is too small or too old goes back, for others to use. */
+    private @Nullable Outcome spend(Charge charge) {
+        long now = ticker.micros();
+        for (Slice slice = current; slice != null; slice = current) {
+            long left = slice.spend(charge, now);
+            if (left >= 0) {
+                if (slice.runsLow(charge, left)) {
+                    orderAhead(charge);
+                }
+                return slice.outcome(left, now);
             }
-            permits -= charge.amount();
-            left = permits;
-            appetite.spent(charge.amount());
-            if (coming == null && left < from.renewBelow && left + charge.amount() >= from.renewBelow) {
-                ahead = order(charge, 0, now);
-            }
+            retire(slice);
         }
-        if (ahead != null) {
-            var unused = place(ahead);
-        }
-        Outcome paid = from.outcome;
-        long at = paid.at() + now - from.askedAt;
-        return new Outcome(
-                true,
-                paid.remaining() + left,
-                0,
-                0,
-                at,
-                Math.max(at, paid.resetAt()),
-                paid.source(),
-                change -> settle(from, change));
+        return null;
     }
 
-    /** Nothing usable is in hand: waits for the slice on its way, or orders one, or pays for this charge alone. */
-    private CompletableFuture<Outcome> obtain(Charge charge, long now) {
-        Slice held;
+    private void orderAhead(Charge charge) {
+        Order order;
         synchronized (this) {
-            held = slice;
+            order = coming == null && next == null ? order(charge, 0) : null;
         }
-        if (held != null) {
-            // Too little for this charge, or too old; either way the store can use it.
-            giveBack(held, false);
+        if (order != null) {
+            place(order);
         }
-        CompletableFuture<Outcome> awaited = null;
-        Order order = null;
+    }
+
+    /** Waits for the slice on its way, or orders one, or pays for this charge alone. */
+    private CompletableFuture<Outcome> obtain(Charge charge) {
+        Order own = null;
+        Order awaited = null;
         synchronized (this) {
             if (coming == null) {
-                order = order(charge, charge.amount(), now);
-            } else if (unpromised >= charge.amount()) {
-                unpromised -= charge.amount();
+                own = order(charge, charge.amount());
+            } else if (coming.unpromised >= charge.amount()) {
+                coming.unpromised -= charge.amount();
                 awaited = coming;
             }
         }
-        if (order != null) {
-            return place(order).thenCompose(paid -> paid.fits() ? completedFuture(paid) : orPayAlone(charge, paid));
+        if (own != null) {
+            long spare = own.spare;
+            place(own);
+            return own.paid.thenCompose(paid -> paid.fits()
+                    ? completedFuture(paid.with(paid.remaining() + spare, paid.receipt()))
+                    : orPayAlone(charge, paid));
         }
         if (awaited == null) {
             return payAlone(charge);
         }
-        return awaited.thenCompose(paid -> {
-            Outcome outcome = spend(charge, ticker.micros());
+        return awaited.paid.thenCompose(paid -> {
+            Outcome outcome = spend(charge);
             return outcome != null ? completedFuture(outcome) : orPayAlone(charge, paid);
         });
     }
 
+    /** Whoever has waited out the deadline once does not wait for Redis again. */
     private CompletableFuture<Outcome> orPayAlone(Charge charge, Outcome ofSlice) {
-        return !ofSlice.fits() && ofSlice.source() == Outcome.Source.NONE ? completedFuture(ofSlice) : payAlone(charge);
+        return !ofSlice.fits() && ofSlice.degraded() ? completedFuture(ofSlice) : payAlone(charge);
     }
 
     private CompletableFuture<Outcome> payAlone(Charge charge) {
         return store.apply(charge).thenApply(outcome -> {
             synchronized (this) {
-                appetite.learn(outcome, outcome.fits() ? charge.amount() : 0);
+                appetite.learn(outcome, charge.amount());
             }
             return outcome;
         });
     }
 
     /** An order for {@code own}, to spend at once, and some to keep; null if keeping any is not worth it. */
-    private @Nullable Order order(Charge charge, long own, long now) {
-        long spare = appetite.next(charge.limit(), own, permits, now);
+    private @Nullable Order order(Charge charge, long own) {
+        long now = ticker.micros();
+        Slice slice = current;
+        long held = slice == null ? 0 : slice.held();
+        appetite.spent(slice == null ? 0 : slice.countUse());
+        long spare = appetite.next(charge.limit(), own, held, now);
         if (spare < Math.max(1, charge.amount())) {
             return null;
         }
-        coming = new CompletableFuture<>();
-        unpromised = spare;
         Charge whole = Charge.of(Action.TAKE, charge.limit(), charge.key(), own + spare);
-        return new Order(whole, spare, now, appetite.lifeOf(spare + permits, charge.limit()), term, coming);
+        coming = new Order(whole, spare, now, appetite.lifeOf(spare + held, charge.limit()));
+        return coming;
     }
 
-    private CompletableFuture<Outcome> place(Order order) {
-        return store.apply(order.charge).thenApply(paid -> {
-            boolean kept = receive(order, paid);
-            if (paid.fits() && !kept) {
-                paid.receipt().settle(-order.spare);
+    private void place(Order order) {
+        var unused = store.apply(order.charge).whenComplete((paid, failure) -> {
+            if (failure != null) {
+                order.paid.completeExceptionally(failure);
+                return;
             }
-            order.arrival.complete(paid);
-            return paid.fits()
-                    ? new Outcome(
-                            true,
-                            paid.remaining() + order.spare,
-                            0,
-                            0,
-                            paid.at(),
-                            paid.resetAt(),
-                            paid.source(),
-                            paid.receipt())
-                    : paid;
+            if (!keep(order, paid) && paid.fits()) {
+                paid.receipt().refund(order.spare);
+            }
+            order.paid.complete(paid);
         });
     }
 
-    private boolean receive(Order order, Outcome paid) {
-        Slice replaced;
-        long unspent;
-        synchronized (this) {
+    private synchronized boolean keep(Order order, Outcome paid) {
+        appetite.learn(paid, order.charge.amount() - order.spare);
+        boolean wanted = coming == order;
+        if (wanted) {
             coming = null;
-            appetite.learn(paid, paid.fits() ? order.charge.amount() - order.spare : 0);
-            if (!paid.fits() || order.term != term) {
-                return false;
-            }
-            // What is left of the old slice goes back whole, so that each permit has one window and one receipt.
-            replaced = slice;
-            unspent = permits;
-            slice = new Slice(order, paid);
-            permits = order.spare;
-            holding.add(this);
         }
-        refund(replaced, unspent);
+        if (!wanted || !paid.fits() || next != null) {
+            return false;
+        }
+        Slice slice = new Slice(order.charge.limit(), paid, order.spare, order.askedAt, order.life, ticker.micros());
+        if (current == null) {
+            current = slice;
+        } else {
+            next = slice;
+        }
+        holding.add(this);
         return true;
     }
 
-    private void settle(Slice from, long change) {
+    private void retire(Slice slice) {
         synchronized (this) {
-            if (change < 0 && slice == from) {
-                permits -= change;
+            if (current != slice) {
                 return;
             }
+            appetite.spent(slice.countUse());
+            current = next;
+            next = null;
+            if (current == null) {
+                holding.remove(this);
+            }
         }
-        from.outcome.receipt().settle(change);
+        slice.close();
     }
 
-    void endIfOver(long now) {
-        Slice held;
-        synchronized (this) {
-            held = slice;
+    /** Gives back what is too old, and tells whether there was any. */
+    boolean sweep(long now) {
+        boolean any = false;
+        for (Slice slice = current; slice != null && slice.isOver(now); slice = current) {
+            retire(slice);
+            any = true;
         }
-        if (held != null && held.isOver(now)) {
-            giveBack(held, false);
-        }
+        return any;
     }
 
-    /** Gives back what is in hand, and what is on its way. */
+    /** Spends no more of what is in hand or on its way. The next charge or sweep gives it back. */
+    synchronized void expire() {
+        coming = null;
+        Stream.of(current, next).filter(Objects::nonNull).forEach(Slice::expire);
+    }
+
+    /** The same, and gives it back now. */
     void end() {
-        giveBack(null, true);
+        expire();
+        sweep(ticker.micros());
     }
 
-    private void giveBack(@Nullable Slice expected, boolean whatever) {
-        Slice held;
-        long unspent;
-        synchronized (this) {
-            if (whatever) {
-                term++;
-            } else if (slice != expected) {
-                return;
-            }
-            held = slice;
-            unspent = permits;
-            slice = null;
-            permits = 0;
-            holding.remove(this);
-        }
-        refund(held, unspent);
-    }
+    /** A slice on its way. */
+    private static final class Order {
 
-    private static void refund(@Nullable Slice slice, long unspent) {
-        if (slice != null && unspent > 0) {
-            slice.outcome.receipt().settle(-unspent);
-        }
-    }
-
-    private record Order(
-            Charge charge, long spare, long askedAt, long life, long term, CompletableFuture<Outcome> arrival) {}
-
-    private static final class Slice {
-
-        /** A smaller slice is used up before the next is ordered: renewing early would cost more calls than it saves. */
-        private static final long WORTH_RENEWING = 32;
-
-        final Limit limit;
-        final Outcome outcome;
+        final Charge charge;
+        final long spare;
         final long askedAt;
         final long life;
-        final long renewBelow;
+        final CompletableFuture<Outcome> paid = new CompletableFuture<>();
 
-        Slice(Order order, Outcome outcome) {
-            this.limit = order.charge.limit();
-            this.outcome = outcome;
-            this.askedAt = order.askedAt;
-            // A fixed window's permits die with it. Counting from the order errs on the early side.
-            this.life = limit.algorithm() == Algorithm.FIXED_WINDOW
-                    ? Math.min(order.life, outcome.resetAt() - outcome.at())
-                    : order.life;
-            this.renewBelow = order.spare < WORTH_RENEWING ? 0 : order.spare / 4;
-        }
+        /** How much of it nobody is waiting for yet. */
+        long unpromised;
 
-        boolean serves(Charge charge, long now) {
-            return !isOver(now) && charge.limit().count() == limit.count();
-        }
-
-        boolean isOver(long now) {
-            return now - askedAt >= life || askedAt - now > Span.SECOND;
+        Order(Charge charge, long spare, long askedAt, long life) {
+            this.charge = charge;
+            this.spare = spare;
+            this.askedAt = askedAt;
+            this.life = life;
+            this.unpromised = spare;
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.ratelimit.store;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.policy.Consistency;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -12,6 +13,9 @@ import java.util.concurrent.ConcurrentHashMap;
 final class LeasingStore implements Store {
 
     private static final int MAX_LEASES = 200_000;
+
+    /** So that refunds never crowd decisions out of the way to Redis. */
+    private static final int MOST_SWEPT = 2_000;
 
     private final Store store;
     private final Ticker ticker;
@@ -58,11 +62,19 @@ final class LeasingStore implements Store {
     /** Gives back what has been held too long. */
     void sweep() {
         long now = ticker.micros();
-        holding.forEach(lease -> lease.endIfOver(now));
+        int swept = 0;
+        for (Iterator<Lease> each = holding.iterator(); each.hasNext() && swept < MOST_SWEPT; ) {
+            swept += each.next().sweep(now) ? 1 : 0;
+        }
     }
 
-    /** Gives back everything. */
+    /** Voids every lease; sweeps then give them back. */
     void forget() {
+        holding.forEach(Lease::expire);
+    }
+
+    /** Gives back everything now. */
+    void close() {
         holding.forEach(Lease::end);
     }
 }

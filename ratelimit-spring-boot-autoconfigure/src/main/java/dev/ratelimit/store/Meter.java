@@ -44,7 +44,7 @@ public abstract sealed class Meter permits Meter.Counter, SlidingLog {
             return new Outcome(false, remaining, 0, Outcome.NEVER, now, resetAt, Outcome.Source.STORE, Receipt.NONE);
         }
         long wait = Math.max(1, waitFor(room(charge), limit, reading, now));
-        return new Outcome(false, remaining, 0, wait, now, now + wait, Outcome.Source.STORE, Receipt.NONE);
+        return Outcome.refused(remaining, wait, now, Outcome.Source.STORE);
     }
 
     double room(Limit limit, long amount, long patience) {

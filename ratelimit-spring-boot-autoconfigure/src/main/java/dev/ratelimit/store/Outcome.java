@@ -29,6 +29,15 @@ public record Outcome(
         NONE
     }
 
+    static Outcome allowed(long remaining, long at, long resetAt, Source source, Receipt receipt) {
+        return new Outcome(true, remaining, 0, 0, at, resetAt, source, receipt);
+    }
+
+    /** A refusal that a wait will end. */
+    public static Outcome refused(long remaining, long wait, long at, Source source) {
+        return new Outcome(false, remaining, 0, wait, at, at + wait, source, Receipt.NONE);
+    }
+
     public static boolean allFit(List<Outcome> outcomes) {
         for (int i = 0; i < outcomes.size(); i++) {
             if (!outcomes.get(i).fits) {
@@ -36,6 +45,10 @@ public record Outcome(
             }
         }
         return true;
+    }
+
+    public boolean asked() {
+        return remaining != UNASKED.remaining;
     }
 
     public boolean degraded() {

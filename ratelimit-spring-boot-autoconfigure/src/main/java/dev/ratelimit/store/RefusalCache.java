@@ -6,7 +6,6 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.policy.Span;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
@@ -21,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class RefusalCache implements Store {
 
     static final long TRUSTED_FOR = 250 * Span.MILLISECOND;
+
     private static final int MAX_ENTRIES = 100_000;
 
     private final Store store;
@@ -30,7 +30,7 @@ final class RefusalCache implements Store {
             .executor(Runnable::run)
             .build();
 
-    /** Advances whenever room is made, so that a refusal that was on its way meanwhile is not kept. */
+    /** When room was last made for some keys, so that a refusal that was on its way meanwhile is not kept. */
     private final AtomicLong[] refunds =
             Stream.generate(AtomicLong::new).limit(256).toArray(AtomicLong[]::new);
 
@@ -49,12 +49,13 @@ final class RefusalCache implements Store {
         if (charges.get(0).action() != Action.TAKE) {
             return store.apply(charges);
         }
-        List<Outcome> refused = recall(charges, null);
+        @Nullable Spent[] known = known(charges);
+        List<Outcome> refused = known == null ? null : repeated(charges, known);
         if (refused != null) {
             return completedFuture(refused);
         }
         long asked = sequence.get();
-        return store.apply(charges).thenApply(outcomes -> learn(charges, outcomes, asked));
+        return store.apply(charges).thenApply(outcomes -> learn(charges, outcomes, known, asked));
     }
 
     void forget() {
@@ -70,81 +71,101 @@ final class RefusalCache implements Store {
         return refunds[charge.key().slot() % refunds.length];
     }
 
-    /** Refusals from what is known: recently, or at all for the charges that {@code answered} had to fall back on. */
-    private @Nullable List<Outcome> recall(List<Charge> charges, @Nullable List<Outcome> answered) {
-        List<Outcome> refused = null;
+    /** Each charge's entry; null if none has one, as is usual. */
+    private @Nullable Spent @Nullable [] known(List<Charge> charges) {
+        @Nullable Spent[] known = null;
         for (int i = 0; i < charges.size(); i++) {
-            Charge charge = charges.get(i);
-            Spent known = spent.getIfPresent(charge.account());
-            if (known == null) {
-                continue;
-            }
-            long age = ticker.micros() - known.learnedAt;
-            if (answered == null ? known.repeats(charge, age) : answered.get(i).degraded() && known.bars(charge, age)) {
-                if (refused == null) {
-                    refused = new ArrayList<>(Collections.nCopies(charges.size(), Outcome.UNASKED));
-                }
-                refused.set(i, known.refusal(age));
+            Spent entry = spent.getIfPresent(charges.get(i).account());
+            if (entry != null) {
+                known = known != null ? known : new Spent[charges.size()];
+                known[i] = entry;
             }
         }
-        return refused;
+        return known;
     }
 
-    private List<Outcome> learn(List<Charge> charges, List<Outcome> outcomes, long asked) {
+    /** Null unless some limit has just refused the same; also if an older refusal might mean a longer wait. */
+    private @Nullable List<Outcome> repeated(List<Charge> charges, @Nullable Spent[] known) {
+        long now = ticker.micros();
+        List<Outcome> outcomes = new ArrayList<>(charges.size());
+        for (int i = 0; i < known.length; i++) {
+            Spent entry = known[i];
+            if (entry == null || !entry.bars(charges.get(i), now)) {
+                outcomes.add(Outcome.UNASKED);
+            } else if (entry.repeats(charges.get(i), now)) {
+                outcomes.add(entry.refusal(now));
+            } else {
+                return null;
+            }
+        }
+        return Outcome.allFit(outcomes) ? null : outcomes;
+    }
+
+    private List<Outcome> learn(
+            List<Charge> charges, List<Outcome> outcomes, @Nullable Spent @Nullable [] known, long asked) {
         boolean taken = Outcome.allFit(outcomes);
-        boolean degraded = false;
-        List<Outcome> watched = new ArrayList<>(outcomes.size());
+        List<Outcome> answers = new ArrayList<>(outcomes.size());
         for (int i = 0; i < outcomes.size(); i++) {
             Charge charge = charges.get(i);
             Outcome outcome = outcomes.get(i);
-            degraded |= outcome.degraded();
             if (charge.limit().slots()) {
                 // Any instance may free a slot at any moment.
-                watched.add(outcome);
-                continue;
+                answers.add(outcome);
+            } else if (outcome.degraded()) {
+                answers.add(despiteOutage(charge, outcome));
+            } else {
+                note(charge, outcome, taken, known == null ? null : known[i], asked);
+                answers.add(outcome.with(outcome.remaining(), new Watched(outcome.receipt(), charge)));
             }
-            boolean exhausted = outcome.retryIn() > 0 && (taken || !outcome.fits());
-            if (exhausted && !outcome.degraded()) {
-                spent.put(charge.account(), new Spent(charge, outcome, ticker.micros()));
-                if (lastRefund(charge).get() > asked) {
-                    spent.invalidate(charge.account());
-                }
-            }
-            watched.add(outcome.with(outcome.remaining(), change -> {
-                outcome.receipt().settle(change);
-                forget(charge);
-            }));
         }
-        List<Outcome> refused = degraded ? recall(charges, outcomes) : null;
-        if (refused == null) {
-            return watched;
+        if (taken && !Outcome.allFit(answers)) {
+            Scatter.giveBack(charges, outcomes);
         }
-        Scatter.giveBack(charges, outcomes);
-        return refused;
+        return answers;
     }
 
-    /** A charge that was refused, or that took the last permit. */
-    private record Spent(Charge charge, Outcome outcome, long learnedAt) {
+    private void note(Charge charge, Outcome outcome, boolean taken, @Nullable Spent before, long asked) {
+        if (outcome.retryIn() > 0 && (taken || !outcome.fits())) {
+            spent.put(charge.account(), Spent.of(charge, outcome, ticker.micros(), before));
+            if (lastRefund(charge).get() > asked) {
+                spent.invalidate(charge.account());
+            }
+        } else if (before != null && outcome.remaining() + charge.amount() >= before.amount()) {
+            // It has room again, perhaps through another instance's refund or reset.
+            spent.asMap().remove(charge.account(), before);
+        }
+    }
 
-        boolean repeats(Charge next, long age) {
-            return age < TRUSTED_FOR && !outcome.fits() && next.amount() == charge.amount() && bars(next, age);
+    private Outcome despiteOutage(Charge charge, Outcome fallback) {
+        long now = ticker.micros();
+        for (Spent entry = spent.getIfPresent(charge.account()); entry != null; entry = entry.cheapest()) {
+            if (entry.bars(charge, now)) {
+                return entry.refusal(now);
+            }
+        }
+        return fallback;
+    }
+
+    /** Forgets the refusal when room is made. */
+    private final class Watched implements Receipt {
+
+        private final Receipt receipt;
+        private final Charge charge;
+
+        Watched(Receipt receipt, Charge charge) {
+            this.receipt = receipt;
+            this.charge = charge;
         }
 
-        boolean bars(Charge next, long age) {
-            return age >= 0
-                    && age < outcome.retryIn()
-                    && next.amount() >= (outcome.fits() ? 1 : charge.amount())
-                    && next.patience() == charge.patience()
-                    && next.limit().count() == charge.limit().count()
-                    && next.limit().capacity() == charge.limit().capacity();
+        @Override
+        public void refund(long amount) {
+            receipt.refund(amount);
+            forget(charge);
         }
 
-        Outcome refusal(long age) {
-            boolean never = outcome.retryIn() == Outcome.NEVER;
-            long wait = never ? Outcome.NEVER : outcome.retryIn() - age;
-            long resetAt = never ? outcome.resetAt() : outcome.at() + outcome.retryIn();
-            return new Outcome(
-                    false, outcome.remaining(), 0, wait, outcome.at() + age, resetAt, outcome.source(), Receipt.NONE);
+        @Override
+        public CompletableFuture<Receipt> owe(long amount) {
+            return receipt.owe(amount).thenApply(debt -> new Watched(debt, charge));
         }
     }
 }

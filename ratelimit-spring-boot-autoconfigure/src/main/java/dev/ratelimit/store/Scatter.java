@@ -51,7 +51,7 @@ public final class Scatter {
     static void giveBack(List<Charge> charges, List<Outcome> outcomes) {
         if (charges.get(0).action() == Action.TAKE && Outcome.allFit(outcomes)) {
             for (int i = 0; i < charges.size(); i++) {
-                outcomes.get(i).receipt().settle(-charges.get(i).amount());
+                outcomes.get(i).receipt().refund(charges.get(i).amount());
             }
         }
     }

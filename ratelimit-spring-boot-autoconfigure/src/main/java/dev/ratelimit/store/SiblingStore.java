@@ -93,7 +93,8 @@ final class SiblingStore implements Store {
             return store.apply(part).thenCompose(outcome -> {
                 seen[index] = outcome;
                 if (outcome.fits()) {
-                    return completedFuture(allowed(outcome, estimate(outcome, whole), outcome.receipt()));
+                    return completedFuture(allowed(
+                            outcome, estimate(outcome, whole), new Pieces(whole, List.of(part), List.of(outcome))));
                 }
                 // A sibling that is down stands for its own part alone, and must not be waited for twice.
                 return outcome.degraded() || outcome.at() < spentUntil ? completedFuture(outcome) : gather(whole, 1);
@@ -101,7 +102,8 @@ final class SiblingStore implements Store {
         }
 
         private CompletableFuture<Outcome> gather(Charge whole, int attempt) {
-            return askAll(whole, Action.PEEK).thenCompose(all -> {
+            return askAll(whole, Action.PEEK).thenCompose(answers -> {
+                List<Outcome> all = withoutTheUnreachable(whole, answers);
                 noteIfSpent(whole.limit(), all);
                 if (whole.neverFits() || left(all) < whole.amount() || attempt > MAX_ATTEMPTS) {
                     return completedFuture(summary(whole, all, false));
@@ -109,10 +111,25 @@ final class SiblingStore implements Store {
                 List<Charge> pieces = pieces(whole, all);
                 return store.apply(pieces)
                         .thenCompose(taken -> Outcome.allFit(taken)
-                                ? completedFuture(
-                                        allowed(taken.get(0), left(all) - whole.amount(), new Pieces(pieces, taken)))
+                                ? completedFuture(allowed(
+                                        taken.get(0), left(all) - whole.amount(), new Pieces(whole, pieces, taken)))
                                 : gather(whole, attempt + 1));
             });
+        }
+
+        /** Taking from one that has just timed out would wait for it again. It serves its part when its turn comes. */
+        private List<Outcome> withoutTheUnreachable(Charge whole, List<Outcome> all) {
+            if (!oneWillDo(whole) || all.stream().allMatch(Outcome::degraded)) {
+                return all;
+            }
+            return all.stream()
+                    .map(each ->
+                            each.degraded() ? Outcome.refused(0, Span.SECOND, each.at(), Outcome.Source.LOCAL) : each)
+                    .toList();
+        }
+
+        private boolean oneWillDo(Charge whole) {
+            return whole.amount() <= whole.limit().capacity() / seen.length;
         }
 
         /** Or else an overloaded limit would send every request to every primary, just when it can least afford to. */
@@ -156,9 +173,8 @@ final class SiblingStore implements Store {
 
         /** The wait is until one sibling can bear the charge or, if none could alone, until all are full. */
         private Outcome summary(Charge whole, List<Outcome> all, boolean fits) {
-            boolean oneWillDo = whole.amount() <= whole.limit().capacity() / seen.length;
             Comparator<Outcome> byWait = Comparator.comparingLong(each -> each.fits() ? 0 : each.retryIn());
-            Outcome decisive = oneWillDo ? Collections.min(all, byWait) : Collections.max(all, byWait);
+            Outcome decisive = oneWillDo(whole) ? Collections.min(all, byWait) : Collections.max(all, byWait);
             Outcome.Source source = all.stream()
                     .map(Outcome::source)
                     .max(Comparator.naturalOrder())
@@ -170,7 +186,7 @@ final class SiblingStore implements Store {
         }
 
         private Outcome allowed(Outcome part, long remaining, Receipt receipt) {
-            return new Outcome(true, remaining, 0, 0, part.at(), part.resetAt(), part.source(), receipt);
+            return Outcome.allowed(remaining, part.at(), part.resetAt(), part.source(), receipt);
         }
 
         private long estimate(Outcome newest, Charge whole) {
@@ -187,6 +203,45 @@ final class SiblingStore implements Store {
             return all.stream().mapToLong(Outcome::remaining).sum();
         }
 
+        /** The receipt for what some siblings bore of a charge. */
+        private final class Pieces implements Receipt {
+
+            private final Charge whole;
+            private final List<Outcome> taken;
+            private final long[] held;
+
+            Pieces(Charge whole, List<Charge> pieces, List<Outcome> taken) {
+                this.whole = whole;
+                this.taken = taken;
+                this.held = new long[pieces.size()];
+                Arrays.setAll(held, i -> pieces.get(i).amount());
+            }
+
+            @Override
+            public synchronized void refund(long amount) {
+                spentUntil = 0;
+                long rest = amount;
+                for (int i = 0; i < held.length && rest > 0; i++) {
+                    long own = Math.min(rest, held[i]);
+                    taken.get(i).receipt().refund(own);
+                    held[i] -= own;
+                    rest -= own;
+                }
+            }
+
+            /** On all of them alike, or the others would go on as if nothing were owed. */
+            @Override
+            public CompletableFuture<Receipt> owe(long amount) {
+                List<Charge> pieces = new ArrayList<>();
+                int first = nextSibling();
+                for (int i = 0; i < Math.min(seen.length, amount); i++) {
+                    long own = amount / seen.length + (i < amount % seen.length ? 1 : 0);
+                    pieces.add(part(whole, (first + i) % seen.length, Action.SETTLE, own));
+                }
+                return store.apply(pieces).thenApply(debts -> new Pieces(whole, pieces, debts));
+            }
+        }
+
         private int nextSibling() {
             return Math.floorMod(turn.getAndIncrement(), seen.length);
         }
@@ -194,28 +249,6 @@ final class SiblingStore implements Store {
         private Charge part(Charge whole, int index, Action action, long amount) {
             return Charge.of(
                     action, whole.limit().part(index, seen.length), whole.key().sibling(index, seen.length), amount);
-        }
-    }
-
-    /** The receipt for a charge that several siblings bore. */
-    private static final class Pieces implements Receipt {
-
-        private final long[] held;
-        private final List<Outcome> taken;
-
-        Pieces(List<Charge> pieces, List<Outcome> taken) {
-            this.held = pieces.stream().mapToLong(Charge::amount).toArray();
-            this.taken = taken;
-        }
-
-        @Override
-        public synchronized void settle(long change) {
-            for (int i = 0; i < held.length && change != 0; i++) {
-                long own = Math.max(change, -held[i]);
-                taken.get(i).receipt().settle(own);
-                held[i] += Math.min(0, own);
-                change -= own;
-            }
         }
     }
 }

@@ -6,8 +6,13 @@ import java.util.concurrent.CompletableFuture;
 record StampedReceipt(Store store, Charge charge, long stamp) implements Receipt {
 
     @Override
-    public void settle(long change) {
-        var unused = send(Action.SETTLE, change);
+    public void refund(long amount) {
+        var unused = send(Action.SETTLE, -amount);
+    }
+
+    @Override
+    public CompletableFuture<Receipt> owe(long amount) {
+        return send(Action.SETTLE, amount).thenApply(Outcome::receipt);
     }
 
     @Override

@@ -7,10 +7,7 @@ import java.time.Instant;
 @FunctionalInterface
 public interface Ticker {
 
-    Ticker SYSTEM = () -> {
-        Instant now = Instant.now();
-        return now.getEpochSecond() * Span.SECOND + now.getNano() / 1_000;
-    };
+    Ticker SYSTEM = new SystemTicker();
 
     long micros();
 

@@ -140,17 +140,40 @@ class EngineTest {
     }
 
     @Test
-    void anAbsurdDebtRefusesAndCanBeCorrected() {
+    void anAbsurdDebtRefuses() {
         for (Algorithm algorithm : Algorithm.values()) {
             LivePolicy policy = Policies.of("100/m").algorithm(algorithm).live();
             decide(policy, null, 10).settle(Long.MAX_VALUE);
             assertThat(decide(policy, null, 1).retryAfter().orElseThrow()).isPositive();
         }
-        LivePolicy policy = Policies.of("100/m").live();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SLIDING_LOG", "SLIDING_WINDOW", "FIXED_WINDOW", "TOKEN_BUCKET"})
+    void aDebtFromALaterWindowIsRefundedThere(Algorithm algorithm) {
+        LivePolicy policy = Policies.of("100/m").algorithm(algorithm).live();
         Verdict reserved = decide(policy, null, 10);
+        still.advance(120 * SECOND);
+        decide(policy, null, 7);
         reserved.settle(50);
+        assertThat(remaining(policy)).isEqualTo(53);
         reserved.settle(5);
-        assertThat(remaining(policy)).isEqualTo(95);
+        await().until(() -> remaining(policy) == 93);
+    }
+
+    @Test
+    void anInterruptEndsTheWaitAndGivesTheTurnBack() {
+        LivePolicy policy = Policies.of("1/m")
+                .algorithm(Algorithm.TOKEN_BUCKET)
+                .maxWait(600_000)
+                .live();
+        decide(policy, null, 1);
+        Thread.currentThread().interrupt();
+        Verdict verdict = decide(policy, null, 1);
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(verdict.retryAfter()).contains(Duration.ofMinutes(1));
+        still.advance(60 * SECOND);
+        assertThat(remaining(policy)).isEqualTo(1);
     }
 
     @Test

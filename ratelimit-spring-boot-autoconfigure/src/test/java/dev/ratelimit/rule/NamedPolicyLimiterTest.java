@@ -2,7 +2,9 @@ package dev.ratelimit.rule;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
+import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.testservers.RedisServer;
@@ -33,6 +35,7 @@ class NamedPolicyLimiterTest {
                 .policy("lenient", "limit=1/h", "on-missing-key=skip")
                 .policy("everyone", "limit=1/h", "key=global")
                 .policy("per-ip", "limit=1/h", "key=ip")
+                .policy("queued", "concurrency=1", "max-wait=30s")
                 .policy("regional", "limit=10/h", "regions.tokyo=30%", "regions.virginia=70%")
                 .start();
         limiter = app.bean(RateLimiter.class);
@@ -61,6 +64,15 @@ class NamedPolicyLimiterTest {
                     .succeedsWithin(Duration.ofSeconds(30))
                     .matches(second -> second.allowed() && second.remaining() == 0);
         }
+    }
+
+    @Test
+    void aSlotThatComesAfterItsCallerGaveUpIsGivenBack() {
+        Decision running = limiter.tryAcquire("queued", "a");
+        limiter.tryAcquireAsync("queued", "a", 1).toCompletableFuture().cancel(false);
+        running.release();
+        await().during(Duration.ofMillis(300))
+                .until(() -> limiter.peek("queued", "a").allowed());
     }
 
     @Test

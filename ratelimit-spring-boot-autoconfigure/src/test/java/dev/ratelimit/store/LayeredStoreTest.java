@@ -14,6 +14,7 @@ import static org.awaitility.Awaitility.await;
 import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Sharing;
+import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
@@ -23,6 +24,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -99,7 +101,7 @@ class LayeredStoreTest {
         Limit limit = limit(SLIDING_WINDOW, "1/h");
         Receipt receipt = take(one, limit, 1).receipt();
         assertThat(take(one, limit, 1).fits()).isFalse();
-        receipt.settle(-1);
+        receipt.refund(1);
         assertThat(take(one, limit, 1).fits()).isTrue();
 
         assertThat(take(one, limit, 1).fits()).isFalse();
@@ -134,10 +136,60 @@ class LayeredStoreTest {
         assertThat(large.remaining()).isEqualTo(10);
         assertThat(take(one, limit, 11).retryIn()).isEqualTo(3_600 * SECOND);
         assertThat(take(one, limit, 101).retryIn()).isEqualTo(Outcome.NEVER);
-        large.receipt().settle(-70);
+        large.receipt().refund(70);
         assertThat(ask(other, Action.PEEK, limit, 1).remaining()).isEqualTo(80);
         ask(other, Action.RESET, limit, 0);
         assertThat(take(other, limit, 100).fits()).isTrue();
+    }
+
+    @Test
+    void aDebtIsSpreadOverAllSiblingsAndCanBeRefunded() {
+        Limit limit = limit(freshName(), FIXED_WINDOW, "1000/h", sharded(10));
+        Receipt debt = take(one, limit, 1).receipt().owe(5_000).join();
+        assertThat(take(other, limit, 1).fits()).isFalse();
+        debt.refund(5_000);
+        assertThat(ask(one, Action.PEEK, limit, 1).remaining()).isEqualTo(999);
+    }
+
+    @Test
+    void aCachedRefusalDoesNotHideALongerWait() {
+        Charge daily = Charge.of(Action.TAKE, limit(FIXED_WINDOW, "1/d"), CALLER, 1);
+        Charge everyone = Charge.of(Action.TAKE, limit(FIXED_WINDOW, "1/s"), Stores.key("global"), 1);
+        one.apply(List.of(everyone, daily)).join();
+        one.apply(everyone).join();
+        assertThat(one.apply(List.of(everyone, daily)).join()).noneMatch(Outcome::fits);
+    }
+
+    @Test
+    void inAnOutageASpentKeyStaysRefusedUnlessItWasSeenToHaveRoomAgain() {
+        AtomicBoolean down = new AtomicBoolean();
+        Store fallback = new FallbackStore(new MemoryStore(clock), clock);
+        Store store = new LayeredStore(charges -> (down.get() ? fallback : redis).apply(charges), clock);
+        Limit spent = limit(FIXED_WINDOW, "1000/d");
+        Limit freed = limit(FIXED_WINDOW, "1000/d");
+        for (Limit limit : List.of(spent, freed)) {
+            take(store, limit, 1_000);
+            take(store, limit, 1);
+            take(store, limit, 500);
+        }
+        ask(other, Action.RESET, freed, 0);
+        clock.advance(SECOND);
+        assertThat(take(store, freed, 1).fits()).isTrue();
+
+        down.set(true);
+        assertThat(take(store, spent, 1).fits()).isFalse();
+        assertThat(take(store, freed, 1).fits()).isTrue();
+    }
+
+    @Test
+    void aVoidedLeaseServesNothingMoreAndIsGivenBack() {
+        Limit limit = limit(freshName(), FIXED_WINDOW, "1000000/h", leased());
+        IntStream.range(0, 100).forEach(i -> take(one, limit, 1));
+        ask(redis, Action.PEEK, limit, 1);
+        one.forget();
+        one.sweep();
+        assertThat(take(redis, limit, 999_900).fits()).isTrue();
+        assertThat(take(one, limit, 1).fits()).isFalse();
     }
 
     @Test
@@ -192,8 +244,8 @@ class LayeredStoreTest {
         threads.shutdown();
         assertThat(admitted.get()).isBetween(3_800, 4_000);
 
-        one.forget();
-        other.forget();
+        one.close();
+        other.close();
         await().until(() -> ask(one, Action.PEEK, limit, 1).remaining() == 4_000 - admitted.get());
     }
 

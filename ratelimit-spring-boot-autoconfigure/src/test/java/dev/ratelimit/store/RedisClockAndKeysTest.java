@@ -59,7 +59,7 @@ class RedisClockAndKeysTest {
         Limit limit = limit(algorithm, "4/366d");
         take(limit, "a");
         Outcome last = take(limit, "a");
-        take(limit, "a").receipt().settle(0);
+        take(limit, "a").receipt().owe(0).join();
 
         long left = redis.pttl(onlyKey(limit)) * Span.MILLISECOND;
         assertThat(left)
@@ -74,7 +74,7 @@ class RedisClockAndKeysTest {
         Limit limit = limit(algorithm, "1/366d");
         Receipt receipt = take(limit, "a").receipt();
         redis.del(onlyKey(limit));
-        receipt.settle(-1);
+        receipt.refund(1);
         store.apply(Charge.of(Action.PEEK, limit, key("a"), 1)).join();
         assertThat(keys(limit)).noneMatch(name -> redis.pttl(name) == -1);
         assertThat(take(limit, "a").fits()).isTrue();

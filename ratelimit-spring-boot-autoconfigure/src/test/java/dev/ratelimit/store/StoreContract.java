@@ -311,7 +311,7 @@ abstract class StoreContract {
                         .filter(Outcome::fits)
                         .toList();
         assertThat(passed).hasSize(1);
-        passed.get(0).receipt().settle(-40);
+        passed.get(0).receipt().refund(40);
         assertThat(peek(limit).remaining()).isEqualTo(80);
     }
 
@@ -319,7 +319,7 @@ abstract class StoreContract {
     @EnumSource
     void aDebtDelaysLaterCalls(Algorithm algorithm) {
         Limit limit = limit(algorithm, "100/m");
-        take(limit, 10).receipt().settle(140);
+        take(limit, 10).receipt().owe(140).join();
         Outcome refused = take(limit, 1);
         assertThat(refused.retryIn()).isGreaterThan(30 * SECOND);
         clock.advance(refused.retryIn());
@@ -335,9 +335,9 @@ abstract class StoreContract {
         Receipt receipt = take(limit, 6).receipt();
         clock.advance(2 * SECOND);
         take(limit, 3);
-        receipt.settle(-6);
+        receipt.refund(6);
         assertThat(peek(limit).remaining()).isEqualTo(7);
-        receipt.settle(-6);
+        receipt.refund(6);
         assertThat(peek(limit).remaining()).isEqualTo(7);
     }
 
@@ -348,8 +348,27 @@ abstract class StoreContract {
         Receipt old = take(limit, 10).receipt();
         clock.advance(10 * MINUTE);
         take(limit, 10);
-        old.settle(-10);
+        old.refund(10);
         assertThat(peek(limit).remaining()).isZero();
+    }
+
+    @Test
+    void aBucketRefundsOnlyWhatOfTheChargeHasNotDrained() {
+        Limit limit = limit(TOKEN_BUCKET, "60/m");
+        Receipt reserved = take(limit, 40).receipt();
+        clock.advance(30 * SECOND);
+        take(limit, 50);
+        reserved.refund(40);
+        assertThat(peek(limit).remaining()).isEqualTo(10);
+    }
+
+    @Test
+    void theWaitForACostFarIntoALongLogStillWorks() {
+        Limit limit = limit(SLIDING_LOG, "400/h");
+        admitted(limit, 400, SECOND);
+        assertThat(take(limit, 256).retryIn()).isEqualTo(HOUR - 145 * SECOND);
+        clock.advance(take(limit, 257).retryIn());
+        assertThat(peek(limit).remaining()).isEqualTo(400);
     }
 
     @Test
@@ -364,9 +383,9 @@ abstract class StoreContract {
             renewed = renewed.renew().join();
             assertThat(peek(slots).remaining()).isEqualTo(elapsed < 20 * SECOND ? 0 : 1);
         }
-        neglected.settle(-1);
+        neglected.refund(1);
         assertThat(peek(slots).remaining()).isEqualTo(1);
-        renewed.settle(-1);
+        renewed.refund(1);
         assertThat(peek(slots).remaining()).isEqualTo(2);
     }
 

@@ -4,11 +4,15 @@ import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Meter;
 import dev.ratelimit.store.Reading;
+import java.util.Iterator;
 import java.util.Map;
 import java.util.TreeMap;
 
 /** A sliding log: the amount taken at each time. Its twin is {@code log.lua}. */
 final class LogCell extends Cell {
+
+    /** As in the script, where a longer search would hold up every other decision. */
+    private static final int LONGEST_SEARCH = 256;
 
     private final TreeMap<Long, Long> entries = new TreeMap<>();
     private long total;
@@ -23,7 +27,7 @@ final class LogCell extends Cell {
         double room = Meter.of(charge.limit()).room(charge);
         boolean asks = charge.action().asks();
         boolean fits = !asks || total <= room;
-        long blocking = asks && room >= 0 && total >= room ? timeOfOldest(total - (long) room, now) : now;
+        long blocking = asks && room >= 0 && total >= room ? timeOfOldest(total - (long) room, newest) : now;
         boolean adds = fits && charge.action() != Action.PEEK;
         return adds
                 ? new Reading(
@@ -31,16 +35,18 @@ final class LogCell extends Cell {
                 : new Reading(fits, (double) newest, (double) total, (double) blocking);
     }
 
-    /** The time of the entry whose expiry frees {@code needed}, or at least one. */
-    private long timeOfOldest(long needed, long now) {
+    /** The time of the entry whose expiry frees {@code needed}, or at least one; the newest if that is far to seek. */
+    private long timeOfOldest(long needed, long newest) {
         long freed = 0;
-        for (Map.Entry<Long, Long> entry : entries.entrySet()) {
+        Iterator<Map.Entry<Long, Long>> oldest = entries.entrySet().iterator();
+        for (int i = 0; i < LONGEST_SEARCH && oldest.hasNext(); i++) {
+            Map.Entry<Long, Long> entry = oldest.next();
             freed += entry.getValue();
             if (freed >= needed) {
                 return entry.getKey();
             }
         }
-        return now;
+        return newest;
     }
 
     @Override

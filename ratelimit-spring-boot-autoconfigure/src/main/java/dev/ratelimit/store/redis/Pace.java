@@ -10,12 +10,21 @@ final class Pace {
     /** Beyond this round trip, waiting for the call ahead costs more than sharing a call saves. */
     static final long GAP_NANOS = 500_000;
 
+    /** No load makes every call in a spell take this long. */
+    private static final long SLOWED_NANOS = 10 * GAP_NANOS;
+
+    private static final long SPELL_NANOS = 1_000_000_000;
     private static final int FREE_CALLS = 8;
     private static final int MAX_CALLS = 4_096;
 
     /** The quickest, because anything slower was slowed by load, which overlapping calls would only add to. */
     private long roundTrip = Long.MAX_VALUE;
 
+    /** The same for the last few seconds, in case the link has changed. */
+    private long recentRoundTrip;
+
+    private long quickestInSpell = Long.MAX_VALUE;
+    private long spellEndsAt = System.nanoTime() + SPELL_NANOS;
     private long lastSentAt;
 
     void sent(long at) {
@@ -23,18 +32,26 @@ final class Pace {
     }
 
     void answered(long sentAt) {
-        roundTrip = Math.min(roundTrip, System.nanoTime() - sentAt);
+        long now = System.nanoTime();
+        roundTrip = Math.min(roundTrip, now - sentAt);
+        recentRoundTrip = Math.min(recentRoundTrip, now - sentAt);
+        quickestInSpell = Math.min(quickestInSpell, now - sentAt);
+        if (now - spellEndsAt >= 0) {
+            recentRoundTrip = quickestInSpell;
+            quickestInSpell = Long.MAX_VALUE;
+            spellEndsAt = now + SPELL_NANOS;
+        }
     }
 
     boolean slowLink() {
-        return roundTrip > GAP_NANOS;
+        return roundTrip > GAP_NANOS || recentRoundTrip > SLOWED_NANOS;
     }
 
     /** A call that is {@code full} gains nothing by waiting. */
     boolean allows(int inFlight, boolean full) {
-        return inFlight == 0
-                || (slowLink()
-                        && inFlight < MAX_CALLS
-                        && (inFlight < FREE_CALLS || full || System.nanoTime() - lastSentAt >= GAP_NANOS));
+        if (inFlight == 0 || inFlight >= MAX_CALLS) {
+            return inFlight == 0;
+        }
+        return full || (slowLink() && (inFlight < FREE_CALLS || System.nanoTime() - lastSentAt >= GAP_NANOS));
     }
 }

@@ -95,13 +95,14 @@ final class Pipeline {
 
     /** The result fails if Redis does, or is late, or if too many are waiting already. */
     CompletableFuture<List<Outcome>> submit(List<Charge> charges, Way way) {
-        if (queued.incrementAndGet() + carried > MAX_WAITING) {
+        int waiting = queued.incrementAndGet();
+        if (waiting + carried > MAX_WAITING) {
             queued.decrementAndGet();
             return CompletableFuture.failedFuture(pulse.timeout());
         }
         Request request = new Request(charges, way, pulse.deadline());
         queue.add(request);
-        if (idle.get() && idle.compareAndSet(true, false)) {
+        if ((idle.get() && idle.compareAndSet(true, false)) || waiting == MAX_CHARGES_PER_CALL) {
             try {
                 loop.execute(flush);
             } catch (RejectedExecutionException shutDown) {

@@ -121,7 +121,7 @@ final class Script {
         }
     }
 
-    static String resource(String name) {
+    private static String resource(String name) {
         try (InputStream in = Script.class.getResourceAsStream(name)) {
             return new String(requireNonNull(in, name).readAllBytes(), StandardCharsets.UTF_8);
         } catch (IOException e) {

@@ -101,20 +101,7 @@ final class PacingInterceptor implements ClientHttpRequestInterceptor {
 
     /** The claim with what is left of its {@code max-wait}. */
     private static Claim waitingUntil(long deadline, Claim claim) {
-        Policy whole = claim.policy();
-        Policy shortened = new Policy(
-                whole.name(),
-                whole.rates(),
-                whole.plans(),
-                whole.algorithm(),
-                whole.burst(),
-                until(deadline),
-                whole.concurrency(),
-                whole.softLimit(),
-                whole.mode(),
-                whole.zone(),
-                whole.sharing(),
-                whole.share());
+        Policy shortened = claim.policy().with(claim.policy().mode(), until(deadline));
         return new Claim(claim.live(), shortened, claim.limits(), claim.caller(), claim.cost());
     }
 

@@ -54,9 +54,10 @@ local function bucket(at, level, _, added, asks, bound, period, drain)
   if asks and level > bound then
     return false, at, level, 0
   end
-  if added >= 0 or now < bound then
+  if added >= 0 then
     level = level + added * period
-    level = level > 0 and level or 0
+  elseif at < bound then
+    level = math.max(0, level + math.max(added * period, (at - bound) * drain))
   end
   return true, at, level, 0, at + level / drain
 end

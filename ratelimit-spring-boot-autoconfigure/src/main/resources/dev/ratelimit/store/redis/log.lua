@@ -29,10 +29,12 @@ local function read_log(key, added, asks, bound, period, adds)
     newest = unpack_struct('<d', call('ZRANGE', key, '-1', '-1')[1])
     if asks and bound >= 0 and total >= bound then
       local needed = total - bound
-      for _, entry in ipairs(call('ZRANGE', key, '1', whole(math.max(1, needed)))) do
+      blocking = newest
+      for _, entry in ipairs(call('ZRANGE', key, '1', whole(math.min(256, math.max(1, needed))))) do
         local time, amount = unpack_struct('<dd', entry)
-        blocking, needed = time, needed - amount
+        needed = needed - amount
         if needed <= 0 then
+          blocking = time
           break
         end
       end

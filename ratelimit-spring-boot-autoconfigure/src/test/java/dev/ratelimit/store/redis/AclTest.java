@@ -102,7 +102,7 @@ class AclTest {
             Outcome first = apply(store, Action.TAKE, limit, key);
             assertThat(first.fits()).isTrue();
             assertThat(apply(store, Action.TAKE, limit, key).fits()).isFalse();
-            first.receipt().settle(-1);
+            first.receipt().refund(1);
             assertThat(apply(store, Action.TAKE, limit, key).fits()).isTrue();
             apply(store, Action.RESET, limit, key);
             assertThat(apply(store, Action.PEEK, limit, key).fits()).isTrue();
