@@ -102,6 +102,11 @@
       <version>1.5.1</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-haproxy</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

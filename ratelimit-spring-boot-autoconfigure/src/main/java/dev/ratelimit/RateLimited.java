@@ -15,7 +15,8 @@ import java.lang.annotation.Target;
  * {@link #limit} or {@link #concurrency}, which is this method's own. Beside a name, only {@link #key}, {@link #when},
  * {@link #cost} and {@link #fallback} may be set.
  *
- * <p>On a class or interface it covers each public method that has no {@code @RateLimited} of its own. It may be
+ * <p>On a class or interface it covers each public method, and each request handler that is not private, that has no
+ * {@code @RateLimited} of its own; start-up fails if there is none. It may be
  * repeated, and used as a meta-annotation. Every attribute resolves <code>${placeholders}</code> and is written like the
  * policy property of the same name.
  */

@@ -66,19 +66,19 @@ public class RateLimitEndpoint implements AutoCloseable {
     }
 
     @ReadOperation
-    public WebEndpointResponse<Object> policy(@Selector String policy, Arguments arguments) {
-        return answer(policy, rule -> {
+    public WebEndpointResponse<Object> policy(@Selector String policyInPath, Arguments arguments) {
+        return answer(policyInPath, rule -> {
             arguments.allowOnly("key");
             return report(rule, caller(rule, arguments.text("key")));
         });
     }
 
     @WriteOperation
-    public WebEndpointResponse<Object> change(@Selector String policy, Arguments arguments) {
+    public WebEndpointResponse<Object> change(@Selector String policyInPath, Arguments arguments) {
         if (!admin) {
             return readOnly();
         }
-        return answer(policy, rule -> {
+        return answer(policyInPath, rule -> {
             ChangeRequest request =
                     ChangeRequest.read(arguments, rule.policy().terms().policy());
             Sighting caller = caller(rule, request.key());
@@ -92,16 +92,18 @@ public class RateLimitEndpoint implements AutoCloseable {
 
     /** Needs no policy, since an override can outlive its own. */
     @DeleteOperation
-    public WebEndpointResponse<Object> remove(@Selector String policy, Arguments arguments) {
+    public WebEndpointResponse<Object> remove(@Selector String policyInPath, Arguments arguments) {
         if (!admin) {
             return readOnly();
         }
         return answer(() -> {
             arguments.allowOnly("key");
-            Rule rule = rules.find(policy);
+            Rule rule = rules.find(policyInPath);
             Sighting caller = caller(rule, arguments.text("key"));
             Target target = new Target(
-                    rule == null ? Arguments.printable(policy) : rule.policy().name(),
+                    rule == null
+                            ? Arguments.printable(policyInPath)
+                            : rule.policy().name(),
                     caller == null ? null : caller.key());
             return administration.remove(target, arguments.sender())
                     ? new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT)

@@ -3,6 +3,7 @@ package dev.ratelimit.actuate;
 import static java.util.stream.Collectors.toMap;
 
 import dev.ratelimit.config.Catalogue;
+import dev.ratelimit.config.Spelling;
 import dev.ratelimit.engine.Claim;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.LivePolicy;
@@ -18,19 +19,18 @@ import dev.ratelimit.override.Target;
 import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Mode;
-import dev.ratelimit.policy.Span;
 import dev.ratelimit.rule.Rule;
 import dev.ratelimit.store.Backend;
 import dev.ratelimit.store.Outcome;
 import dev.ratelimit.store.StoreStatus;
 import dev.ratelimit.store.Ticker;
+import dev.ratelimit.web.Responses;
 import dev.ratelimit.web.Route;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -101,7 +101,7 @@ final class Reporter {
                 inForce.mode(),
                 inForce.limits(),
                 plans,
-                text(terms.policy().algorithm()),
+                Spelling.of(terms.policy().algorithm()),
                 String.valueOf(rule.expressions().get(Purpose.KEY)),
                 paths.getOrDefault(rule, List.of()),
                 configured.equals(inForce) ? null : configured,
@@ -122,7 +122,7 @@ final class Reporter {
         }
         Mode mode = terms.policy().mode();
         if (mode != Mode.ENFORCE) {
-            notes.add("The policy's mode is " + text(mode) + ", so it refuses nobody.");
+            notes.add("The policy's mode is " + Spelling.of(mode) + ", so it refuses nobody.");
         }
         Target target = new Target(rule.policy().name(), caller.key());
         return new Report.Usage(
@@ -158,7 +158,7 @@ final class Reporter {
                 standing.limit().capacity(),
                 outcome.remaining(),
                 time(Ticker.instant(outcome.resetAt())),
-                waits ? (outcome.retryIn() + Span.SECOND - 1) / Span.SECOND : null);
+                waits ? Responses.seconds(outcome.retryIn()) : null);
     }
 
     private List<Report.OverrideInForce> overrides(Predicate<Target> wanted) {
@@ -184,7 +184,7 @@ final class Reporter {
     }
 
     private static Report.Configured summary(Terms terms) {
-        return new Report.Configured(text(terms.policy().mode()), texts(terms.limits(null)));
+        return new Report.Configured(Spelling.of(terms.policy().mode()), texts(terms.limits(null)));
     }
 
     private static List<String> texts(List<Limit> limits) {
@@ -194,10 +194,6 @@ final class Reporter {
     private static String text(Limit limit) {
         boolean burst = limit.algorithm() == Algorithm.TOKEN_BUCKET && limit.capacity() != limit.count();
         return burst ? limit + " (burst " + limit.capacity() + ")" : limit.toString();
-    }
-
-    private static String text(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
     private static String time(Instant instant) {

@@ -31,16 +31,20 @@ public final class Annotations {
         return AnnotationUtils.isCandidateClass(type, RateLimited.class);
     }
 
-    /** The method's own annotations or, for a public instance method with none, its class's. */
+    /** The method's own annotations or, for a public instance method or a request handler with none, its class's. */
     public static List<RateLimited> governing(Method method, Class<?> type) {
         List<RateLimited> own = nearest(method);
-        if (!own.isEmpty() || !Modifier.isPublic(method.getModifiers()) || Modifier.isStatic(method.getModifiers())) {
+        if (!own.isEmpty() || Modifier.isPrivate(method.getModifiers()) || Modifier.isStatic(method.getModifiers())) {
             return own;
         }
         List<RateLimited> inherited = nearest(type);
-        return inherited.isEmpty() || ReflectionUtils.isObjectMethod(method) || isLifecycle(method)
-                ? List.of()
-                : inherited;
+        return inherited.isEmpty() || ReflectionUtils.isObjectMethod(method) || !isWork(method) ? List.of() : inherited;
+    }
+
+    /** Whether the type has an annotation that governs none of its {@code limited} methods. */
+    public static boolean isIdleOn(Class<?> type, List<Method> limited) {
+        return limited.stream().noneMatch(method -> nearest(method).isEmpty())
+                && !nearest(type).isEmpty();
     }
 
     /** The type's methods that some annotation governs, in a fixed order. */
@@ -57,13 +61,16 @@ public final class Annotations {
                 .toList();
     }
 
-    /** Spring MVC calls these around every request, or to answer a refusal; they are not the work being limited. */
-    private static boolean isLifecycle(Method method) {
+    /** Spring MVC calls some public methods around every request, or to answer a refusal; they are not the work. */
+    private static boolean isWork(Method method) {
         MergedAnnotations annotations = MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
         String web = "org.springframework.web.bind.annotation.";
-        return annotations.isPresent(web + "ExceptionHandler")
-                || annotations.isPresent(web + "InitBinder")
-                || (annotations.isPresent(web + "ModelAttribute") && !annotations.isPresent(web + "RequestMapping"));
+        return annotations.isPresent(web + "RequestMapping")
+                || annotations.isPresent("org.springframework.web.service.annotation.HttpExchange")
+                || (Modifier.isPublic(method.getModifiers())
+                        && !annotations.isPresent(web + "ExceptionHandler")
+                        && !annotations.isPresent(web + "InitBinder")
+                        && !annotations.isPresent(web + "ModelAttribute"));
     }
 
     private static List<RateLimited> nearest(AnnotatedElement element) {

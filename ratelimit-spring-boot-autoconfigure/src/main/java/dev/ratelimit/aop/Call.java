@@ -66,6 +66,9 @@ final class Call {
             exchange.ledger().show(verdict);
             exchange.announce();
         }
+        if (handler) {
+            ledger.handlerBegan(guard.rules());
+        }
         // Asked now: by the end, Spring Security has cleared its context.
         authenticated = ledger.awaitsEnd() && scope.getUser() != null;
         // Later advice looks the invocation up by thread, and this may no longer be the caller's.

@@ -8,18 +8,23 @@ import dev.ratelimit.web.gateway.Gateway;
 import dev.ratelimit.web.gateway.GatewayFilter;
 import dev.ratelimit.web.gateway.GatewayWebFilter;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.Ordered;
+import org.springframework.core.type.AnnotatedTypeMetadata;
 
 /** The answers to a proxy's checks. */
 @AutoConfiguration(after = RateLimitAutoConfiguration.class)
 @ConditionalOnWebApplication
-@ConditionalOnBooleanProperty("ratelimit.gateway.enabled")
+@Conditional(RateLimitGatewayAutoConfiguration.Enabled.class)
 public class RateLimitGatewayAutoConfiguration {
 
     @Bean
@@ -60,6 +65,21 @@ public class RateLimitGatewayAutoConfiguration {
             boolean mayBlock =
                     catalogue.routes().stream().anyMatch(route -> route.rule().mayNeedIdentity());
             return new GatewayWebFilter(gateway, mayBlock);
+        }
+    }
+
+    /** Reads the switch as the properties do, to which {@code on} and {@code yes} are true too. */
+    static final class Enabled implements Condition {
+
+        @Override
+        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            try {
+                return Binder.get(context.getEnvironment())
+                        .bind("ratelimit.gateway.enabled", Boolean.class)
+                        .orElse(false);
+            } catch (BindException reportedAtStartUp) {
+                return false;
+            }
         }
     }
 }

@@ -1,10 +1,8 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.address.Networks;
 import dev.ratelimit.config.Catalogue;
 import dev.ratelimit.config.ConfigurationCheck;
 import dev.ratelimit.config.PathChecks;
-import dev.ratelimit.config.RateLimitProperties;
 import dev.ratelimit.config.Settings;
 import dev.ratelimit.expression.Identities;
 import dev.ratelimit.rule.Surroundings;
@@ -21,6 +19,7 @@ import dev.ratelimit.web.reactive.ReactiveSupport;
 import dev.ratelimit.web.reactive.StandIns;
 import dev.ratelimit.web.reactive.Workers;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import org.springframework.beans.factory.BeanFactory;
@@ -64,12 +63,8 @@ public class RateLimitReactiveAutoConfiguration {
     @ConditionalOnMissingBean
     ReactiveSupport rateLimitReactiveSupport(
             WebSettings web, Settings settings, Identities identities, Workers workers, ApplicationContext context) {
-        RateLimitProperties properties = settings.properties();
-        ClientAddresses behindNetty = settings.forwardStrategy().equals("native")
-                        && settings.trustedProxies().isEmpty()
-                ? new ClientAddresses(
-                        Networks.PRIVATE, properties.forwardedHeader().strip(), properties.ipv6Prefix(), false)
-                : web.addresses();
+        ClientAddresses behindNetty =
+                Objects.requireNonNullElse(settings.addressesBehindCredulousServer(), web.addresses());
         return new ReactiveSupport(web, behindNetty, identities, workers, context);
     }
 

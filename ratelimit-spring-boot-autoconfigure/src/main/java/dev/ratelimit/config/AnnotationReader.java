@@ -30,9 +30,11 @@ import org.springframework.boot.context.properties.source.MapConfigurationProper
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.MethodClassKey;
 import org.springframework.core.ParameterNameDiscoverer;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.env.Environment;
+import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
@@ -101,6 +103,7 @@ final class AnnotationReader {
                     rules.add(rule);
                 }
                 RuleReader.checkVariables(declared, rule, parameters, advice);
+                checkAsync(rule, method, type, site);
                 found.add(rule);
                 if (fallback != null) {
                     fallbacks.put(rule.policy().name(), fallback);
@@ -108,6 +111,19 @@ final class AnnotationReader {
             }
         }
         return new Guard(method, List.copyOf(found), parameters, fallbacks);
+    }
+
+    private void checkAsync(Rule rule, Method method, Class<?> type, String site) {
+        Expression key = rule.expressions().get(Purpose.KEY);
+        boolean async = AnnotatedElementUtils.hasAnnotation(method, Async.class)
+                || AnnotatedElementUtils.hasAnnotation(type, Async.class);
+        if (async && key != null && key.needsRequest()) {
+            problems.add(
+                    site + ", key",
+                    key,
+                    "An @Async method runs with no request, so all callers would share one allowance."
+                            + " Key it on an #argument, or limit its caller.");
+        }
     }
 
     /** As they are where the annotation is written, which may be an interface whose implementation renames them. */

@@ -13,9 +13,11 @@ import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
@@ -35,6 +37,9 @@ public final class Catalogue implements Guards {
     private final Rules rules = new Rules();
     private final List<Route> routes = new ArrayList<>();
     private final AnnotationReader annotations;
+
+    /** A method whose annotation is wrong must fail every call, or it would run unlimited. */
+    private final Set<Guard> faulty = Collections.newSetFromMap(new IdentityHashMap<>());
 
     public Catalogue(Settings settings, ConfigurableListableBeanFactory beans, Environment environment) {
         this.beans = beans;
@@ -89,17 +94,20 @@ public final class Catalogue implements Guards {
 
     /** For a bean that is called before start-up has checked it, or whose class is known only once it is made. */
     @Override
-    public Guard of(Method method, Class<?> type) {
+    public synchronized Guard of(Method method, Class<?> type) {
         int before = problems.count();
         Guard guard = annotations.guard(method, type);
         if (problems.count() > before) {
+            faulty.add(guard);
+        }
+        if (faulty.contains(guard)) {
             problems.throwIfAny();
         }
         return guard;
     }
 
     /** Reads the annotations of every bean, in an order that is the same on every instance. */
-    public void readBeans() {
+    void readBeans() {
         Map<Class<?>, String> types = new TreeMap<>(Comparator.comparing(Class::getName));
         for (String name : beans.getBeanDefinitionNames()) {
             Class<?> type = beans.getBeanDefinition(name).isAbstract()
@@ -115,6 +123,13 @@ public final class Catalogue implements Guards {
     private void readBean(Class<?> type, String name) {
         List<Method> limited = Annotations.limitedMethods(type);
         limited.forEach(method -> annotations.guard(method, type));
+        if (Annotations.isIdleOn(type, limited)) {
+            problems.add(
+                    "@RateLimited on " + type.getSimpleName(),
+                    null,
+                    "It covers no method: only public ones and request handlers that have none of their own."
+                            + " Move it to the methods to limit.");
+        }
         Object bean = limited.isEmpty() ? null : beans.getSingleton(name);
         boolean interceptable = limited.stream()
                 .noneMatch(method ->

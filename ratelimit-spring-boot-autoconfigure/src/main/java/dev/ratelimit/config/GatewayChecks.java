@@ -7,7 +7,6 @@ import dev.ratelimit.web.Route;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -64,7 +63,7 @@ public final class GatewayChecks implements ConfigurationCheck {
                     + " check that waits for a failed one, and let the request through.");
         }
         route.rule().expressions().forEach((purpose, expression) -> {
-            String property = prefix + purpose.name().toLowerCase(Locale.ROOT).replace('_', '-');
+            String property = prefix + Spelling.of(purpose);
             if (purpose == Purpose.REFUND_WHEN) {
                 problems.add(property, expression, NO_RESPONSE);
             }

@@ -4,12 +4,16 @@ import dev.ratelimit.web.Route;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.util.StringUtils;
 import org.springframework.web.util.pattern.PathPatternParser;
 import org.springframework.web.util.pattern.PatternParseException;
 
 /** Checks the routes' patterns, which takes a web stack. */
 public final class PathChecks {
+
+    private static final Log log = LogFactory.getLog(PathChecks.class);
 
     private PathChecks() {}
 
@@ -27,6 +31,7 @@ public final class PathChecks {
             Problems problems) {
         for (Route route : routes) {
             String policy = "ratelimit.policies." + route.rule().policy().name();
+            route.paths().forEach(pattern -> warnIfMeantAsPrefix(policy, pattern, handlerPatterns));
             Map.of(".paths", route.paths(), ".exclude-paths", route.excludePaths())
                     .forEach((property, patterns) -> {
                         for (String pattern : patterns) {
@@ -42,6 +47,16 @@ public final class PathChecks {
                                                     + ", as a controller's are. Leave it off the pattern."));
                         }
                     });
+        }
+    }
+
+    private static void warnIfMeantAsPrefix(String policy, String pattern, Collection<String> handlers) {
+        if (!pattern.contains("*")
+                && !handlers.contains(pattern)
+                && !pattern.equals("/")
+                && handlers.stream().anyMatch(handler -> isUnder(handler, pattern))) {
+            log.warn(policy + ".paths has " + pattern + ", which matches only that very path. To cover the handlers"
+                    + " below it, write " + StringUtils.trimTrailingCharacter(pattern, '/') + "/**.");
         }
     }
 

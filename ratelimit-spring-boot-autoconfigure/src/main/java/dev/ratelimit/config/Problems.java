@@ -4,6 +4,7 @@ import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
@@ -14,10 +15,12 @@ public final class Problems {
     private static final int LONGEST_VALUE = 200;
 
     private final Set<String> found = Collections.synchronizedSet(new LinkedHashSet<>());
+    private final AtomicInteger reports = new AtomicInteger();
 
     /** {@code cause} is whole sentences, and names the fix. Pass no value that could be a secret. */
     public void add(String where, @Nullable Object value, String cause) {
         String quoted = value == null ? "" : " = \"" + StringUtils.truncate(value.toString(), LONGEST_VALUE) + "\"";
+        reports.incrementAndGet();
         found.add((where + quoted + ": " + cause).replaceAll("\\p{Cntrl}", " "));
     }
 
@@ -31,11 +34,12 @@ public final class Problems {
         }
     }
 
+    /** Repeats count too. */
     int count() {
-        return found.size();
+        return reports.get();
     }
 
-    public void throwIfAny() {
+    void throwIfAny() {
         if (!found.isEmpty()) {
             throw new InvalidConfigurationException(List.copyOf(found));
         }

@@ -10,7 +10,6 @@ import dev.ratelimit.rule.Costs;
 import dev.ratelimit.rule.Rule;
 import java.util.EnumMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +49,7 @@ final class RuleReader {
                 case PLAN -> written.plan();
                 case REFUND_WHEN -> written.refundWhen();
             };
-            Expression expression = declared.read(property(purpose), text, each -> parse(each, purpose));
+            Expression expression = declared.read(Spelling.of(purpose), text, each -> parse(each, purpose));
             if (expression != null) {
                 expressions.put(purpose, expression);
             }
@@ -101,15 +100,11 @@ final class RuleReader {
             for (String variable : expression.variablesMissingFrom(parameters)) {
                 declared.refuseIf(
                         true,
-                        property(purpose),
+                        Spelling.of(purpose),
                         expression,
                         "There is no argument #" + variable + ". " + advice
                                 + " The request's own values, such as ip and user, take no #.");
             }
         });
-    }
-
-    private static String property(Purpose purpose) {
-        return purpose.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 }

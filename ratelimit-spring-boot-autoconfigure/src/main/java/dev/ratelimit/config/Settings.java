@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.cloud.CloudPlatform;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
@@ -90,11 +91,19 @@ public final class Settings {
     }
 
     public ClientAddresses clientAddresses() {
+        return clientAddresses(trustedProxies(), forwardStrategy().equals("native"));
+    }
+
+    /** For a server that checks no proxy even under {@code native}. Null if the usual ones serve. */
+    public @Nullable ClientAddresses addressesBehindCredulousServer() {
+        return forwardStrategy().equals("native") && trustedProxies().isEmpty()
+                ? clientAddresses(Networks.PRIVATE, false)
+                : null;
+    }
+
+    private ClientAddresses clientAddresses(Networks proxies, boolean resolvedAlready) {
         return new ClientAddresses(
-                trustedProxies(),
-                properties.forwardedHeader().strip(),
-                properties.ipv6Prefix(),
-                forwardStrategy().equals("native"));
+                proxies, properties.forwardedHeader().strip(), properties.ipv6Prefix(), resolvedAlready);
     }
 
     /** {@code native}, {@code framework} or {@code none}. */

@@ -30,12 +30,15 @@ final class StrictBinding implements BindHandler {
     private static final ConfigurationPropertyName POLICIES = ConfigurationPropertyName.of("ratelimit.policies");
     private static final Pattern MISPLACED =
             Pattern.compile("(?:spring|server|management)\\.rate-?limit\\.(?:policies|redis)\\.");
+    private static final Pattern SERVICE_LINK =
+            Pattern.compile(".*\\.(?:service\\.host|name|(?:port|env)(?:[.\\[].*)?)");
     private static final Pattern INDEX_OR_SEPARATOR = Pattern.compile("\\[[0-9]+]|[^A-Za-z0-9]");
 
     private final Problems problems;
     private final UnaryOperator<String> place;
     private final Set<String> read = new HashSet<>();
     private final Set<String> sections = new HashSet<>();
+    private final Set<String> settings = new HashSet<>();
 
     /** {@code place} turns a property's name into where the user wrote it. */
     StrictBinding(Problems problems, UnaryOperator<String> place) {
@@ -53,6 +56,7 @@ final class StrictBinding implements BindHandler {
         if ((type.isRecord() && type != PolicyProperties.class) || type == Map.class) {
             sections.add(uniform(name));
         }
+        settings.add(uniform(name));
         return target;
     }
 
@@ -74,7 +78,8 @@ final class StrictBinding implements BindHandler {
         read.add(uniform(name));
         if (!("".equals(String.valueOf(value)) && sections.contains(uniform(name)))) {
             // What stands where a section belongs may be a URL with a password.
-            boolean secret = name.toString().equals("ratelimit.redis");
+            boolean secret = name.toString().equals("ratelimit.redis")
+                    || String.valueOf(value).contains("://");
             problems.add(place.apply(name.toString()), secret ? null : value, expectation(target.getType()));
         }
         return null;
@@ -87,8 +92,7 @@ final class StrictBinding implements BindHandler {
         if (type.isEnum()) {
             return "It is not one of the choices. Use "
                     + Arrays.stream(type.getEnumConstants())
-                            .map(choice ->
-                                    choice.toString().toLowerCase(Locale.ROOT).replace('_', '-'))
+                            .map(choice -> Spelling.of((Enum<?>) choice))
                             .collect(Collectors.joining(", "))
                     + ".";
         } else if (type.isRecord()) {
@@ -110,10 +114,10 @@ final class StrictBinding implements BindHandler {
         ConfigurationPropertyName root = ConfigurationPropertyName.of(prefix);
         for (ConfigurationPropertySource source : sources) {
             if (source instanceof IterableConfigurationPropertySource names) {
-                // Kubernetes defines RATELIMIT_PORT and the like for a service of that name.
+
                 boolean variables = source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
                 names.stream()
-                        .filter(variables ? POLICIES::isAncestorOf : root::isAncestorOf)
+                        .filter(name -> root.isAncestorOf(name) && !(variables && isServiceLink(name)))
                         .filter(name -> !read.contains(uniform(name)) && !isBlankSetting(source, name))
                         .forEach(name -> problems.add(name.toString(), null, unknown(name)));
                 names.stream()
@@ -124,10 +128,18 @@ final class StrictBinding implements BindHandler {
         }
     }
 
+    /** Kubernetes and Docker define RATELIMIT_PORT and the like for a service whose name begins so. */
+    private static boolean isServiceLink(ConfigurationPropertyName name) {
+        return !POLICIES.isAncestorOf(name)
+                && SERVICE_LINK.matcher(name.toString()).matches();
+    }
+
     /** An empty section, or an optional setting left empty, as a placeholder's default often is. */
     private boolean isBlankSetting(ConfigurationPropertySource source, ConfigurationPropertyName name) {
         ConfigurationProperty property = source.getConfigurationProperty(name);
-        return property != null && property.getValue().toString().isEmpty() && sections.contains(uniform(name));
+        return property != null
+                && property.getValue().toString().isEmpty()
+                && (POLICIES.isAncestorOf(name) ? sections : settings).contains(uniform(name));
     }
 
     private static String unknown(ConfigurationPropertyName name) {

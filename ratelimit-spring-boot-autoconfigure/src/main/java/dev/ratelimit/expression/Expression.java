@@ -15,6 +15,8 @@ import org.springframework.expression.spel.support.StandardEvaluationContext;
 public final class Expression {
 
     private static final Set<String> IDENTITY = Set.of("user", "client", "principal", "claim", "request");
+    private static final Set<String> REQUEST =
+            Set.of("ip", "ipIn", "apiKey", "route", "method", "request", "header", "param", "pathVariable");
     private static final Set<String> REQUEST_FREE = Set.of("key", "global");
     private static final Pattern POSITIONAL = Pattern.compile("[pa]([0-9]{1,3})");
 
@@ -64,6 +66,16 @@ public final class Expression {
     /** Whether it reads the request, the user or a method's arguments. */
     public boolean needsCall() {
         return !usage.variables.isEmpty() || !REQUEST_FREE.containsAll(usage.names);
+    }
+
+    /** Whether it reads what only a request can tell. */
+    public boolean needsRequest() {
+        return !Collections.disjoint(usage.names, REQUEST);
+    }
+
+    /** The request parameters that it names. */
+    public Set<String> parameters() {
+        return Collections.unmodifiableSet(usage.parameters);
     }
 
     public boolean uses(String name) {

@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 /** Knows who is authenticated. */
 public interface Identities {
 
+    /** The session attribute in which Spring Security keeps who is signed in. */
+    String SESSION_CONTEXT = "SPRING_SECURITY_CONTEXT";
+
     /** Without Spring Security, only a request can tell. */
     Identities NONE = new Identities() {
         @Override

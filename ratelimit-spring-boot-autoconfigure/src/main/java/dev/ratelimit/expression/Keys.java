@@ -55,13 +55,9 @@ public final class Keys {
             }
             return parts.isEmpty() ? null : Caller.of(parts);
         }
-        if (!hasText(value.getClass())) {
+        if (!HAS_TEXT.get(value.getClass())) {
             throw new IllegalArgumentException(value.getClass().getName() + " has no toString of its own");
         }
         return caller(value.toString(), scope, depth);
-    }
-
-    private static boolean hasText(Class<?> type) {
-        return HAS_TEXT.get(type);
     }
 }

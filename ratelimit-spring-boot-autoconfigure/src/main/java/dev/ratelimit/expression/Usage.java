@@ -2,16 +2,20 @@ package dev.ratelimit.expression;
 
 import dev.ratelimit.address.Networks;
 import dev.ratelimit.policy.Names;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.Assign;
 import org.springframework.expression.spel.ast.BeanReference;
@@ -39,6 +43,9 @@ final class Usage {
 
     /** The method arguments, without their {@code #}. */
     final Set<String> variables = new LinkedHashSet<>();
+
+    /** The names written in {@code param(…)}. */
+    final Set<String> parameters = new HashSet<>();
 
     /** Whether it calls a bean or a static method, which could read anything. */
     boolean callsOut;
@@ -69,7 +76,7 @@ final class Usage {
                 visitChildren(node.getChild(i), atRoot);
             }
             if (node.getChild(0) instanceof BeanReference bean && node.getChild(1) instanceof MethodReference call) {
-                checkBeanMethod(bean.getName(), call);
+                checkBeanMethod(bean.getName(), call, node.getChildCount() == 2);
             }
             return;
         }
@@ -118,6 +125,9 @@ final class Usage {
         if (call.getChildCount() == 0 || (call.getChildCount() > 1 && !takesRanges)) {
             throw new IllegalArgumentException(name + " takes one argument. Write it as " + name + "('…').");
         }
+        if (name.equals("param") && call.getChild(0) instanceof StringLiteral parameter) {
+            parameters.add(String.valueOf(parameter.getLiteralValue().getValue()));
+        }
         for (int i = 0; takesRanges && i < call.getChildCount(); i++) {
             if (call.getChild(i) instanceof StringLiteral range) {
                 Networks.parse(String.valueOf(range.getLiteralValue().getValue()));
@@ -153,18 +163,31 @@ final class Usage {
         callsOut = true;
     }
 
-    private void checkBeanMethod(String bean, MethodReference call) {
+    private void checkBeanMethod(String bean, MethodReference call, boolean resultUsedAsIs) {
         Class<?> type = beans.getType(bean, false);
-        // A bean declared as an interface may turn out to have more methods.
-        if (type == null || type == Object.class || Modifier.isAbstract(type.getModifiers())) {
+        if (type == null || type == Object.class) {
             return;
         }
-        boolean exists = Arrays.stream(type.getMethods())
-                .anyMatch(method -> method.getName().equals(call.getName())
-                        && (method.isVarArgs() || method.getParameterCount() == call.getChildCount()));
-        if (!exists) {
+        List<Method> candidates = Arrays.stream(type.getMethods())
+                .filter(method -> method.getName().equals(call.getName())
+                        && (method.isVarArgs() || method.getParameterCount() == call.getChildCount()))
+                .toList();
+        if (resultUsedAsIs && !candidates.isEmpty() && candidates.stream().allMatch(Usage::answersLater)) {
+            throw new IllegalArgumentException(call.getName() + " returns a "
+                    + candidates.get(0).getReturnType().getSimpleName()
+                    + ", which an expression cannot wait for. Make it return the value itself.");
+        }
+        // A bean declared as an interface may turn out to have more methods.
+        if (candidates.isEmpty() && !Modifier.isAbstract(type.getModifiers())) {
             throw new IllegalArgumentException("The bean '" + bean + "' has no public method " + call.getName()
                     + " with " + call.getChildCount() + " parameters. Add it, or correct the name.");
         }
+    }
+
+    private static boolean answersLater(Method method) {
+        Class<?> result = method.getReturnType();
+        return Future.class.isAssignableFrom(result)
+                || ReactiveAdapterRegistry.getSharedInstance().getAdapter(result) != null
+                || CompletionStage.class.isAssignableFrom(result);
     }
 }

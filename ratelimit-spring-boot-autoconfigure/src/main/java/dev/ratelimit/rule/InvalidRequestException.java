@@ -7,7 +7,7 @@ public final class InvalidRequestException extends IllegalArgumentException {
 
     private final String policy;
 
-    InvalidRequestException(String policy, String reason) {
+    public InvalidRequestException(String policy, String reason) {
         super(reason);
         this.policy = policy;
     }

@@ -31,6 +31,12 @@ public final class Ledger {
 
     private boolean finished;
 
+    /** The charges that nothing later may give back. */
+    private List<Claim> confirmed = List.of();
+
+    /** The rules on the handler whose body has begun. */
+    private volatile List<Rule> running = List.of();
+
     public Ledger(Engine engine) {
         this.engine = engine;
     }
@@ -99,7 +105,7 @@ public final class Ledger {
                         new Entry(
                                 application.rules.remove(again), application.scope, entry.claim, entry.verdict, false));
                 application.claims.remove(again);
-            } else if (claim != null || entry.provisional) {
+            } else if ((claim != null || entry.provisional) && !confirmed.contains(entry.claim)) {
                 entries.remove(i);
                 entry.verdict.giveBack(entry.claim);
                 shown.removeIf(standing -> standing.claim().sharesAllowanceWith(entry.claim));
@@ -150,10 +156,25 @@ public final class Ledger {
         return new ArrayList<>(shown);
     }
 
-    /** Undoes everything: the request has been refused after all. */
+    /** Makes the charges so far final, but for {@code refund-when}: authentication has done the work that they pay for. */
+    public synchronized void confirm() {
+        confirmed = entries.stream().map(Entry::claim).toList();
+    }
+
+    /** The handler's body is about to run, so what its own rules charged stays, whatever is refused inside it. */
+    public void handlerBegan(List<Rule> rules) {
+        running = rules;
+    }
+
+    /** Undoes all that has not been used: the request has been refused after all. */
     public synchronized void giveBack() {
-        entries.forEach(entry -> entry.verdict.giveBack(entry.claim));
-        entries.clear();
+        for (int i = entries.size() - 1; i >= 0; i--) {
+            Entry entry = entries.get(i);
+            if (!confirmed.contains(entry.claim) && !running.contains(entry.rule)) {
+                entries.remove(i);
+                entry.verdict.giveBack(entry.claim);
+            }
+        }
         shown.clear();
     }
 

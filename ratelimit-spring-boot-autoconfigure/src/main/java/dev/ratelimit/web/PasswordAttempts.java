@@ -41,7 +41,7 @@ public final class PasswordAttempts {
     /** The addresses that have just had a charge given back, which a refusal on its way may not have seen. */
     private final Cache<String, Boolean> justFreed = forgettingAfter(Duration.ofSeconds(1));
 
-    private static <K, V> Cache<K, V> forgettingAfter(Duration time) {
+    static <K, V> Cache<K, V> forgettingAfter(Duration time) {
         return Caffeine.newBuilder()
                 .maximumSize(MAX_REMEMBERED)
                 .expireAfterWrite(time)
@@ -57,8 +57,13 @@ public final class PasswordAttempts {
 
     /** Starts an attempt by a request whose session says that it is from {@code signedIn}. */
     public Attempt begin(Exchange exchange, @Nullable Identity signedIn) {
-        String credentials = exchange.header(AUTHORIZATION);
-        return new Attempt(exchange, credentials == null ? null : Key.of('p', salt + credentials), signedIn);
+        return new Attempt(exchange, credentials(exchange), signedIn);
+    }
+
+    @Nullable
+    Key credentials(RequestFacts request) {
+        String credentials = request.header(AUTHORIZATION);
+        return credentials == null ? null : Key.of('p', salt + credentials);
     }
 
     /** One such request, from its charge until it is known who sent it. */
@@ -66,6 +71,7 @@ public final class PasswordAttempts {
 
         private final Exchange exchange;
         private final @Nullable Key credentials;
+        private final @Nullable Identity signedIn;
         private final @Nullable Identity guess;
 
         /** Whether it is among the {@link #unresolved}. */
@@ -75,7 +81,9 @@ public final class PasswordAttempts {
             Identity known = credentials == null ? null : recognised.getIfPresent(credentials);
             this.exchange = exchange;
             this.credentials = credentials;
-            this.guess = known != null ? known : signedIn;
+            this.signedIn = signedIn;
+            // The header may be one that a proxy asks of everyone.
+            this.guess = signedIn != null ? signedIn : known;
         }
 
         /** Blocks, as {@code Ledger.admitProvisionally} does. */
@@ -113,13 +121,17 @@ public final class PasswordAttempts {
         public void resolve(@Nullable Identity identity) {
             if (credentials != null && identity == null) {
                 recognised.invalidate(credentials);
-            } else if (credentials != null && identity != null) {
+            } else if (credentials != null && identity != null && !isFromSession(identity)) {
                 recognised.put(credentials, identity);
                 if (borrowsAddress()) {
                     justFreed.put(exchange.ip(), true);
                 }
             }
             setPending(false);
+        }
+
+        private boolean isFromSession(Identity identity) {
+            return signedIn != null && signedIn.name().equals(identity.name());
         }
 
         /** It was refused or failed, and says nothing of its credentials. */

@@ -184,7 +184,7 @@ public final class Responses {
     }
 
     /** Rounded up. */
-    private static long seconds(long micros) {
+    public static long seconds(long micros) {
         return -Math.floorDiv(-micros, Span.SECOND);
     }
 }

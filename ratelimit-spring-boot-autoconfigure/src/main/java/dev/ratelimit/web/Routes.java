@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -69,6 +70,11 @@ public final class Routes {
 
     /** In the order that they were declared. */
     public List<Rule> match(String method, PathContainer path) {
+        return match(method, path, () -> true);
+    }
+
+    /** The same. {@code mayBeExempt} is asked only on an exempt path that some rule matches. */
+    public List<Rule> match(String method, PathContainer path, BooleanSupplier mayBeExempt) {
         List<Candidate> found = new ArrayList<>(4);
         root.collect(method, path, 0, found);
         if (hasIdleSegment(path)) {
@@ -76,7 +82,7 @@ public final class Routes {
             String tidy = IGNORED_BY_FILES.matcher(path.value()).replaceAll("");
             root.collect(method, PathContainer.parsePath(tidy), 0, found);
         }
-        if (!found.isEmpty() && matchesAny(exempt, path)) {
+        if (!found.isEmpty() && matchesAny(exempt, path) && mayBeExempt.getAsBoolean()) {
             found.removeIf(candidate -> !candidate.deliberate);
         }
         found.sort(AS_DECLARED);
@@ -87,6 +93,16 @@ public final class Routes {
             }
         }
         return rules;
+    }
+
+    /** The rules that match any of a path's {@link Readings}. */
+    public List<Rule> matchAny(String method, List<PathContainer> readings, BooleanSupplier mayBeExempt) {
+        return readings.size() == 1
+                ? match(method, readings.get(0), mayBeExempt)
+                : readings.stream()
+                        .flatMap(path -> match(method, path, mayBeExempt).stream())
+                        .distinct()
+                        .toList();
     }
 
     private static boolean hasIdleSegment(PathContainer path) {

@@ -58,6 +58,14 @@ abstract class EndpointContract {
     }
 
     @Test
+    void aPolicyNamedInTheBodyDoesNotReplaceThePaths() {
+        assertThat(client.post("changed", "{'policy': 'strict', 'limit': '9/h', 'for': '1h'}")
+                        .statusCode())
+                .isEqualTo(400);
+        assertThat(client.read("/strict").<List<String>>read("limits")).containsExactly("2/h");
+    }
+
+    @Test
     void anOverrideIsEnforcedListedAndRemoved() {
         assertThat(client.admitted(3, "changed", "a")).isEqualTo(2);
 

@@ -1,11 +1,13 @@
 package dev.ratelimit.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimited;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -16,6 +18,9 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
 import org.springframework.core.annotation.AliasFor;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.web.bind.annotation.GetMapping;
+import reactor.core.publisher.Mono;
 
 class AnnotationsTest {
 
@@ -116,6 +121,76 @@ class AnnotationsTest {
                     assertThat(Stream.of("a", "b").map(to -> passes(() -> bean.send(to))))
                             .containsExactly(1L, 1L);
                 });
+    }
+
+    @Test
+    void onAClassItCoversHandlersThatAreNotPublic() {
+        RUNNER.withBean(Handlers.class).run(context -> {
+            assertThat(passes(context.getBean(Handlers.class)::handle)).isEqualTo(2);
+            assertThat(passes(context.getBean(Handlers.class)::assist)).isEqualTo(10);
+        });
+    }
+
+    @Test
+    void onAClassWhereItCoversNothingItStopsStartUp() {
+        assertThat(Loaded.problems(RUNNER.withBean(Idle.class))).contains("Idle", "covers no method");
+    }
+
+    @Test
+    void aMistakeThatIsFoundAfterStartUpFailsEveryCall() {
+        RUNNER.withBean("late", Runnable.class, Misspelt::new, bean -> bean.setLazyInit(true))
+                .run(context -> {
+                    Runnable bean = context.getBean("late", Runnable.class);
+                    assertThatThrownBy(bean::run).isInstanceOf(InvalidConfigurationException.class);
+                    assertThatThrownBy(bean::run).isInstanceOf(InvalidConfigurationException.class);
+                });
+    }
+
+    @Test
+    void aKeyThatCannotBeKnownInTimeStopsStartUp() {
+        assertThat(Loaded.problems(RUNNER.withBean("later", Later.class)))
+                .contains("Later.byAddress", "@Async", "returns a Mono", "returns a CompletableFuture")
+                .doesNotContain("Later.byArgument");
+    }
+
+    @RateLimited(limit = "2/h")
+    static class Handlers {
+        @GetMapping("/")
+        void handle() {}
+
+        void assist() {}
+    }
+
+    @RateLimited(limit = "2/h")
+    static class Idle {
+        void assist() {}
+    }
+
+    static class Misspelt implements Runnable {
+        @RateLimited("shraed")
+        @Override
+        public void run() {}
+    }
+
+    public static class Later {
+        @Async
+        @RateLimited(limit = "1/h", key = "ip")
+        public void byAddress() {}
+
+        @Async
+        @RateLimited(limit = "1/h", key = "#to")
+        public void byArgument(String to) {}
+
+        @RateLimited(limit = "1/h", key = "@later.mono()", plan = "@later.future()", plans = "pro: 2/h")
+        public void byBean() {}
+
+        public Mono<String> mono() {
+            return Mono.just("a");
+        }
+
+        public CompletableFuture<String> future() {
+            return mono().toFuture();
+        }
     }
 
     @Retention(RetentionPolicy.RUNTIME)

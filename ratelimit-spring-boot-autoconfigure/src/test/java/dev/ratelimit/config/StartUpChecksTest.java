@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.testservers.RedisServer;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -22,6 +23,7 @@ import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.web.servlet.DispatcherServlet;
+import org.springframework.web.util.pattern.PathPatternParser;
 
 class StartUpChecksTest {
 
@@ -154,6 +156,46 @@ class StartUpChecksTest {
         assertThat(problems(
                         Loaded.withVariables(yaml(API + ".limit: 1/s"), Map.of("RATELIMIT_POLICIES_API_LIMT", "2/s"))))
                 .contains(API + ".limt");
+    }
+
+    @Test
+    void soIsOneOutsideThePolicies() {
+        Map<String, Object> variables = Map.of(
+                "RATELIMIT_REDIS_HOST",
+                "a",
+                "RATELIMIT_REDIS_URI",
+                "b",
+                "RATELIMIT_TRUSTED_PROXY",
+                "c",
+                "RATELIMIT_REDIS_PORT_6379_TCP_ADDR",
+                "d",
+                "RATELIMIT_SERVICE_PORT_HTTP",
+                "80");
+
+        assertThat(problems(Loaded.withVariables(Loaded.runner(), variables)))
+                .contains("ratelimit.redis.host", "ratelimit.redis.uri", "ratelimit.trusted.proxy")
+                .doesNotContain("6379", "ratelimit.service");
+    }
+
+    @Test
+    void aUrlInTheWrongPlaceIsNotQuoted() {
+        assertThat(problems(yaml("ratelimit.redis.timeout: redis://:hunter2@localhost")))
+                .contains("ratelimit.redis.timeout")
+                .doesNotContain("hunter2");
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aPathThatLooksMeantAsAPrefixIsWarnedOf(CapturedOutput output) {
+        yaml(API + ": {limit: 1/s, paths: [/api, /shop]}")
+                .run(context -> PathChecks.check(
+                        context.getBean(Catalogue.class).routes(),
+                        PathPatternParser.defaultInstance,
+                        List.of(),
+                        List.of("/api/a", "/shop", "/shop/a"),
+                        new Problems()));
+
+        assertThat(output).contains("write /api/**").doesNotContain("write /shop/**");
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.ratelimit.sample;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
+import dev.ratelimit.testservers.Installed;
 import dev.ratelimit.testservers.Workspace;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.testservers.Installed;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

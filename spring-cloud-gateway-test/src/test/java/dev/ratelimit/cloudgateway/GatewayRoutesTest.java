@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.testservers.RedisServer;
+import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
@@ -80,6 +81,13 @@ class GatewayRoutesTest {
         get("/api/books").expectStatus().isEqualTo(429).expectHeader().exists("Retry-After");
 
         assertThat(reached).filteredOn("/books"::equals).hasSize(2);
+    }
+
+    @Test
+    void aPathIsChargedHoweverTheBackEndMightReadIt() {
+        for (String path : List.of("/api/x/../browser", "/api/browser/", "/api/x/%2e%2e/browser")) {
+            client.get().uri(URI.create(url + path)).exchange().expectStatus().isEqualTo(429);
+        }
     }
 
     @Test

@@ -3,21 +3,13 @@ package dev.ratelimit.testservers;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.Objects;
 import redis.embedded.core.ExecutableProvider;
 
 /** The {@code redis-server} on the PATH, else the one in the embedded-redis jar, so that a bare machine has one. */
 final class RedisBinary {
 
-    static final Path PATH = Arrays.stream(
-                    Objects.requireNonNullElse(System.getenv("PATH"), "").split(File.pathSeparator))
-            .map(directory -> Path.of(directory, "redis-server").toAbsolutePath())
-            .filter(Files::isExecutable)
-            .findFirst()
-            .orElseGet(RedisBinary::unpack);
+    static final Path PATH = Installed.find("redis-server").orElseGet(RedisBinary::unpack);
 
     private RedisBinary() {}
 

@@ -7,6 +7,7 @@ import dev.ratelimit.expression.Identity;
 import dev.ratelimit.expression.Scope;
 import dev.ratelimit.rule.InvalidRequestException;
 import dev.ratelimit.rule.Ledger;
+import dev.ratelimit.rule.Rule;
 import dev.ratelimit.web.Route;
 import dev.ratelimit.web.WebSettings;
 import java.util.LinkedHashMap;
@@ -44,11 +45,22 @@ public final class Gateway {
      * a refusal runs the application's customizers, which the caller does on a thread of its own.
      */
     CompletableFuture<Supplier<Answer>> decide(Check check) {
-        return admit(check)
+        return decide(check, Ledger::admitAsync);
+    }
+
+    /** Waits on the calling thread, which then counts towards {@code max-waiters}. */
+    Answer decideBlocking(Check check) {
+        return decide(check, (ledger, rules, scope) -> completedFuture(ledger.admit(rules, scope)))
+                .join()
+                .get();
+    }
+
+    private CompletableFuture<Supplier<Answer>> decide(Check check, Admission admission) {
+        return admit(check, admission)
                 .thenApply(answer -> check.isFromNginx() ? () -> answer.get().forNginx() : answer);
     }
 
-    private CompletableFuture<Supplier<Answer>> admit(Check check) {
+    private CompletableFuture<Supplier<Answer>> admit(Check check, Admission admission) {
         if (!web.addresses().trusts(check.peer())) {
             if (!warnedOfStranger.getAndSet(true)) {
                 log.warn("Refusing a gateway check from " + check.peer()
@@ -67,13 +79,17 @@ public final class Gateway {
         } catch (IllegalArgumentException malformed) {
             return rejected(400, "The request's path is malformed.");
         }
-        return charge(new OriginalRequest(check, method.toUpperCase(Locale.ROOT), target, routes.obtain(), web), check);
+        return charge(
+                new OriginalRequest(check, method.toUpperCase(Locale.ROOT), target, routes.obtain(), web),
+                check,
+                admission);
     }
 
-    private CompletableFuture<Supplier<Answer>> charge(OriginalRequest request, Check check) {
+    private CompletableFuture<Supplier<Answer>> charge(OriginalRequest request, Check check, Admission admission) {
         Ledger ledger = new Ledger(web.engine());
         try {
-            return ledger.admitAsync(request.rules(), new Scope(request, () -> user(check)))
+            return admission
+                    .admit(ledger, request.rules(), new Scope(request, () -> user(check)))
                     .thenApply(verdict -> {
                         // Nobody will tell of the request's end, so a policy switched on later must hold no slot.
                         ledger.release();
@@ -100,5 +116,9 @@ public final class Gateway {
 
     private static CompletableFuture<Supplier<Answer>> rejected(int status, String reason) {
         return completedFuture(() -> Answer.rejecting(status, reason));
+    }
+
+    private interface Admission {
+        CompletableFuture<Verdict> admit(Ledger ledger, List<Rule> rules, Scope scope);
     }
 }

@@ -40,7 +40,7 @@ public final class GatewayFilter implements Filter {
                 request.getQueryString(),
                 Address.parse(Objects.requireNonNullElse(request.getRemoteAddr(), "")),
                 name -> Collections.list(request.getHeaders(name)));
-        write(gateway.decide(check).join().get(), (HttpServletResponse) response);
+        write(gateway.decideBlocking(check), (HttpServletResponse) response);
     }
 
     private static void write(Answer answer, HttpServletResponse response) throws IOException {

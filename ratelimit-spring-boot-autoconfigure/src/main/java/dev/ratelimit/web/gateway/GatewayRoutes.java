@@ -31,13 +31,7 @@ final class GatewayRoutes {
     }
 
     List<Rule> match(String method, Target target) {
-        List<PathContainer> readings = target.readings();
-        return readings.size() == 1
-                ? routes.match(method, readings.get(0))
-                : readings.stream()
-                        .flatMap(path -> routes.match(method, path).stream())
-                        .distinct()
-                        .toList();
+        return routes.matchAny(method, target.readings(), () -> false);
     }
 
     /** With no handler's pattern to read it from, it comes from the rules' own. Null unless they agree on it. */

@@ -1,14 +1,12 @@
 package dev.ratelimit.web.gateway;
 
 import dev.ratelimit.address.Address;
+import dev.ratelimit.web.reactive.Arrival;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
-import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
@@ -43,21 +41,12 @@ public final class GatewayWebFilter implements WebFilter, Ordered {
                 path,
                 request.getURI().getRawQuery(),
                 address(request.getRemoteAddress()),
-                name -> lines(request.getHeaders(), name));
+                name -> Arrival.lines(request.getHeaders(), name));
         return Mono.fromFuture(() -> gateway.decide(check), true)
                 .subscribeOn(expressions)
                 .publishOn(Schedulers.parallel())
                 .map(Supplier::get)
                 .flatMap(answer -> write(answer, exchange.getResponse()));
-    }
-
-    /** Not {@code get} or {@code getOrEmpty}, whose signatures differ between Spring 6 and 7. */
-    private static List<String> lines(HttpHeaders headers, String name) {
-        return headers.headerSet().stream()
-                .filter(header -> header.getKey().equalsIgnoreCase(name))
-                .findFirst()
-                .map(Map.Entry::getValue)
-                .orElse(List.of());
     }
 
     private static @Nullable Address address(@Nullable InetSocketAddress peer) {

@@ -3,10 +3,10 @@ package dev.ratelimit.web.gateway;
 import dev.ratelimit.address.Address;
 import dev.ratelimit.expression.RequestFacts;
 import dev.ratelimit.rule.Rule;
+import dev.ratelimit.web.Preflight;
 import dev.ratelimit.web.WebSettings;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 import org.springframework.util.CollectionUtils;
 
 /** The request that a proxy asks about, as expressions see it. */
@@ -29,13 +29,7 @@ final class OriginalRequest implements RequestFacts {
         this.apiKeyHeader = web.apiKeyHeader();
         this.address = web.addresses().resolve(check.peer(), check.headers());
         this.ip = web.addresses().counted(address);
-        this.rules = isPreflight() ? List.of() : routes.match(method, target);
-    }
-
-    private boolean isPreflight() {
-        return method.equals("OPTIONS")
-                && header(HttpHeaders.ORIGIN) != null
-                && header(HttpHeaders.ACCESS_CONTROL_REQUEST_METHOD) != null;
+        this.rules = Preflight.is(this) ? List.of() : routes.match(method, target);
     }
 
     /** The rules that apply to it. */

@@ -1,6 +1,8 @@
 package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.address.Address;
+import io.netty.channel.Channel;
+import io.netty.util.AttributeKey;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.ArrayList;
@@ -56,7 +58,11 @@ public final class Arrival {
 
     /** A header's lines, in order. */
     List<String> lines(String name) {
-        HttpHeaders headers = request.getHeaders();
+        return lines(request.getHeaders(), name);
+    }
+
+    /** The same, of any headers. */
+    public static List<String> lines(HttpHeaders headers, String name) {
         if (headers.getFirst(name) == null) {
             return List.of();
         }
@@ -78,6 +84,10 @@ public final class Arrival {
     /** Apart, so that it is loaded only with Reactor Netty. */
     private static final class Netty {
 
+        /** Reactor Netty has no method that gives it once a forwarding header has been applied. */
+        private static final AttributeKey<SocketAddress> PROXIED_PEER =
+                AttributeKey.valueOf("remoteAddressFromProxyProtocol");
+
         static @Nullable Object request(ServerHttpRequest request) {
             try {
                 Object own = ServerHttpRequestDecorator.getNativeRequest(request);
@@ -87,9 +97,17 @@ public final class Arrival {
             }
         }
 
+        /** The socket's peer, or the one that the PROXY protocol named for it. */
         static @Nullable SocketAddress socketPeer(ServerHttpRequest request) {
-            return ServerHttpRequestDecorator.<HttpServerRequest>getNativeRequest(request)
-                    .connectionRemoteAddress();
+            Channel channel = ServerHttpRequestDecorator.<Connection>getNativeRequest(request)
+                    .channel();
+            // An HTTP/2 stream is a child of its connection.
+            for (Channel each = channel; each != null; each = each.parent()) {
+                if (each.hasAttr(PROXIED_PEER) && each.attr(PROXIED_PEER).get() != null) {
+                    return each.attr(PROXIED_PEER).get();
+                }
+            }
+            return channel.remoteAddress();
         }
 
         @SuppressWarnings("UnnecessaryMethodReference")

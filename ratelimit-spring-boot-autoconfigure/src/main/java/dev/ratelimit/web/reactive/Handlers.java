@@ -1,12 +1,11 @@
 package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.web.Destination;
+import dev.ratelimit.web.Mappings;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.core.annotation.AnnotationAwareOrderComparator;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.reactive.HandlerMapping;
 import org.springframework.web.server.ServerWebExchange;
@@ -22,10 +21,7 @@ final class Handlers {
     private final SingletonSupplier<List<HandlerMapping>> mappings;
 
     Handlers(ListableBeanFactory beans) {
-        mappings = SingletonSupplier.of(
-                () -> BeanFactoryUtils.beansOfTypeIncludingAncestors(beans, HandlerMapping.class).values().stream()
-                        .sorted(AnnotationAwareOrderComparator.INSTANCE)
-                        .toList());
+        mappings = Mappings.of(HandlerMapping.class, beans);
     }
 
     /** On the way, the mapping that takes it sets its CORS headers. */

@@ -1,6 +1,8 @@
 package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.expression.Expression;
+import dev.ratelimit.policy.Mode;
+import dev.ratelimit.rule.InvalidRequestException;
 import dev.ratelimit.rule.Rule;
 import dev.ratelimit.web.Route;
 import java.util.Collections;
@@ -33,6 +35,20 @@ final class Needs {
         Mono<Void> located = Collections.disjoint(handler, rules)
                 ? Mono.empty()
                 : exchange.locate().then();
-        return Collections.disjoint(form, rules) ? located : located.then(exchange.readForm());
+        return Collections.disjoint(form, rules)
+                ? located
+                : located.then(exchange.readForm())
+                        .then(Mono.fromRunnable(() -> rules.forEach(rule -> checkParameters(rule, exchange))));
+    }
+
+    /** With two values, a client could be counted by one and served by the other. */
+    private static void checkParameters(Rule rule, WebFluxExchange exchange) {
+        if (rule.policy().terms().policy().mode() == Mode.ENFORCE
+                && rule.expressions().values().stream()
+                        .flatMap(expression -> expression.parameters().stream())
+                        .anyMatch(exchange::isAmbiguous)) {
+            throw new InvalidRequestException(
+                    rule.policy().name(), "The query and the form give one parameter different values.");
+        }
     }
 }

@@ -4,19 +4,28 @@ import dev.ratelimit.Refusal;
 import dev.ratelimit.aop.ReactiveExchange;
 import dev.ratelimit.aop.Verdicts;
 import dev.ratelimit.engine.Verdict;
+import dev.ratelimit.expression.Identities;
+import dev.ratelimit.expression.Identity;
 import dev.ratelimit.expression.Scope;
 import dev.ratelimit.rule.Rule;
 import dev.ratelimit.web.PasswordAttempts;
+import dev.ratelimit.web.Preflight;
+import dev.ratelimit.web.Probes;
+import dev.ratelimit.web.Readings;
 import dev.ratelimit.web.Route;
 import dev.ratelimit.web.Routes;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.reactive.ServerHttpRequest;
-import org.springframework.web.cors.reactive.CorsUtils;
 import org.springframework.web.reactive.resource.ResourceWebHandler;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilterChain;
+import org.springframework.web.server.WebSession;
 import reactor.core.publisher.Mono;
 
 /**
@@ -33,6 +42,7 @@ public final class RateLimitWebFilters {
     private final ReactiveSupport support;
     private final Supplier<Routes> routes;
     private final PasswordAttempts passwords = new PasswordAttempts();
+    private final Probes probes = new Probes(passwords);
     private final Needs needs;
 
     /** The routes depend on WebFlux's own beans, which may be made after the filters. */
@@ -87,21 +97,21 @@ public final class RateLimitWebFilters {
     }
 
     private Mono<Boolean> admitPassword(WebFluxExchange exchange) {
-        return mayCarryPassword(exchange).flatMap(may -> {
-            // The session tells who may be calling, and afterwards whether a login succeeded.
-            Mono<Void> session = support.secured && (may || exchange.ledger().awaitsEnd())
-                    ? exchange.exchange()
-                            .getSession()
-                            .doOnNext(exchange.passage::watch)
-                            .then()
-                    : Mono.empty();
-            return session.then(may ? Mono.defer(() -> chargeOnAGuess(exchange)) : ADMITTED);
-        });
+        return mayCarryPassword(exchange)
+                .flatMap(may -> may
+                        ? signedIn(exchange).flatMap(user -> chargeOnAGuess(exchange, user.orElse(null)))
+                        : ADMITTED);
     }
 
-    private Mono<Boolean> chargeOnAGuess(WebFluxExchange exchange) {
+    private Mono<Optional<Identity>> signedIn(WebFluxExchange exchange) {
+        Mono<WebSession> session = support.secured ? exchange.exchange().getSession() : Mono.empty();
+        return session.mapNotNull(loaded -> support.identities.of(loaded.getAttribute(Identities.SESSION_CONTEXT)))
+                .singleOptional();
+    }
+
+    private Mono<Boolean> chargeOnAGuess(WebFluxExchange exchange, @Nullable Identity signedIn) {
         Passage passage = exchange.passage;
-        PasswordAttempts.Attempt attempt = passwords.begin(exchange, support.identities.of(passage.sessionContext()));
+        PasswordAttempts.Attempt attempt = passwords.begin(exchange, signedIn);
         passage.attempt = attempt;
         Mono<Verdict> verdict = onWorker(exchange, () -> {
             Verdict charged = attempt.charge(passage.rules.deferred());
@@ -136,8 +146,10 @@ public final class RateLimitWebFilters {
     }
 
     private Mono<Void> proceed(WebFluxExchange exchange, WebFilterChain chain) {
-        ServerWebExchange web = exchange.exchange();
         Passage passage = exchange.passage;
+        ServerWebExchange web = support.secured && exchange.ledger().awaitsEnd()
+                ? new LoginWatch(exchange.exchange(), passage)
+                : exchange.exchange();
         if (passage.rules.deferred().isEmpty() || passage.attempt != null) {
             return chain.filter(web);
         }
@@ -164,6 +176,10 @@ public final class RateLimitWebFilters {
         }
         Passage passage = exchange.passage;
         PasswordAttempts.Attempt attempt = passage.through ? null : passage.attempt;
+        Probes.Probe probe = passage.probe;
+        if (probe != null && !passage.through) {
+            probe.passed();
+        }
         passage.through = true;
         List<Rule> rules = passage.rules.late(match(exchange));
         if (rules.isEmpty() && !exchange.ledger().awaitsEnd()) {
@@ -189,9 +205,14 @@ public final class RateLimitWebFilters {
         }
         exchange.passage.matched = request;
         exchange.rerouted();
-        return routes.get().isEmpty() || CorsUtils.isPreFlightRequest(request)
-                ? List.of()
-                : routes.get().match(exchange.method(), request.getPath().pathWithinApplication());
+        if (routes.get().isEmpty() || Preflight.is(exchange)) {
+            return List.of();
+        }
+        PathContainer path = request.getPath().pathWithinApplication();
+        BooleanSupplier mayBeExempt = () -> mayBeExempt(exchange);
+        return support.proxies && !Readings.isPlain(path.value())
+                ? routes.get().matchAny(exchange.method(), Readings.of(path.value()), mayBeExempt)
+                : routes.get().match(exchange.method(), path, mayBeExempt);
     }
 
     private static boolean leadsToTheSamePlace(ServerHttpRequest one, ServerHttpRequest other) {
@@ -200,5 +221,11 @@ public final class RateLimitWebFilters {
                         .pathWithinApplication()
                         .value()
                         .equals(other.getPath().pathWithinApplication().value());
+    }
+
+    private boolean mayBeExempt(WebFluxExchange exchange) {
+        Probes.Probe probe = probes.begin(exchange);
+        exchange.passage.probe = probe;
+        return probe == null || probe.isExempt();
     }
 }

@@ -22,6 +22,9 @@ public final class ReactiveSupport {
     /** Whether Spring Security's filters authenticate requests. */
     final boolean secured;
 
+    /** Whether Spring Cloud Gateway passes requests on, to back ends that read a path in their own way. */
+    final boolean proxies;
+
     private final ClientAddresses behindNetty;
     private final ApplicationContext context;
 
@@ -41,6 +44,7 @@ public final class ReactiveSupport {
         this.cors = new Cors(context, handlers);
         this.failures = new Failures(web.responses(), context);
         this.secured = ReactiveSecurity.guards(context);
+        this.proxies = context.containsBean("routePredicateHandlerMapping");
     }
 
     /** The context of Actuator's own port, if the request came there. It inherits our beans, and is never limited. */

@@ -2,6 +2,7 @@ package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.expression.Identities;
 import dev.ratelimit.web.PasswordAttempts;
+import dev.ratelimit.web.Probes;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.springframework.http.HttpStatus;
@@ -25,8 +26,14 @@ final class RequestEnd {
     void completed() {
         Passage passage = exchange.passage;
         PasswordAttempts.Attempt attempt = passage.attempt;
-        if (attempt != null && !passage.through && !exchange.reply.isRefusal()) {
-            attempt.resolve(null);
+        Probes.Probe probe = passage.probe;
+        if (!passage.through && !exchange.reply.isRefusal()) {
+            if (attempt != null) {
+                attempt.resolve(null);
+            }
+            if (probe != null) {
+                probe.failed();
+            }
         }
         if (end()) {
             finish(status());
@@ -38,7 +45,7 @@ final class RequestEnd {
             return;
         }
         if (response.isCommitted()) {
-            finish(HttpStatus.INTERNAL_SERVER_ERROR.value());
+            finish(status());
         } else {
             // The slots need not wait for the status, which an exception handler has yet to choose.
             exchange.ledger().workEnded();
@@ -81,6 +88,6 @@ final class RequestEnd {
                 .finish(
                         status,
                         () -> (passage.through && exchange.identity() != null)
-                                || identities.of(passage.newSessionContext()) != null);
+                                || identities.of(passage.savedContext) != null);
     }
 }

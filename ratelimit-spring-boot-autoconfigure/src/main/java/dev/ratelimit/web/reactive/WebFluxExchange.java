@@ -177,6 +177,11 @@ final class WebFluxExchange implements ReactiveExchange {
         return queried == null || queried.equals(posted) ? posted : null;
     }
 
+    boolean isAmbiguous(String name) {
+        MultiValueMap<String, String> fields = form;
+        return fields != null && fields.getFirst(name) != null && param(name) == null;
+    }
+
     @Override
     public String method() {
         return request().getMethod().name();

@@ -1,15 +1,14 @@
 package dev.ratelimit.web.servlet;
 
 import dev.ratelimit.web.Destination;
+import dev.ratelimit.web.Mappings;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.core.annotation.AnnotationAwareOrderComparator;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.cors.CorsConfiguration;
 import org.springframework.web.cors.CorsConfigurationSource;
@@ -29,10 +28,7 @@ final class Handlers {
     private final SingletonSupplier<List<HandlerMapping>> mappings;
 
     Handlers(ListableBeanFactory beans) {
-        mappings = SingletonSupplier.of(
-                () -> BeanFactoryUtils.beansOfTypeIncludingAncestors(beans, HandlerMapping.class).values().stream()
-                        .sorted(AnnotationAwareOrderComparator.INSTANCE)
-                        .toList());
+        mappings = Mappings.of(HandlerMapping.class, beans);
     }
 
     Match find(HttpServletRequest original) {

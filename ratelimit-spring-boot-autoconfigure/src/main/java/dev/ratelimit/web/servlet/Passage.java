@@ -2,6 +2,7 @@ package dev.ratelimit.web.servlet;
 
 import dev.ratelimit.web.MatchedRules;
 import dev.ratelimit.web.PasswordAttempts;
+import dev.ratelimit.web.Probes;
 import org.jspecify.annotations.Nullable;
 
 /** How far the filters have got with one request. */
@@ -29,6 +30,13 @@ final class Passage {
 
     /** Set if the deferred rules have been charged on a guess. */
     PasswordAttempts.@Nullable Attempt attempt;
+
+    /** Set if it brings a password to an exempt path. */
+    Probes.@Nullable Probe probe;
+
+    /** The security context that authentication put in the session for this very request. */
+    @Nullable
+    Object savedContext;
 
     /** Whether it got past as a user, as far as anyone has asked. */
     boolean authenticated;

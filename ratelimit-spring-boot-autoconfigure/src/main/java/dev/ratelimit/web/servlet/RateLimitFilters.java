@@ -6,6 +6,8 @@ import dev.ratelimit.expression.Scope;
 import dev.ratelimit.rule.Rule;
 import dev.ratelimit.web.PasswordAttempts;
 import dev.ratelimit.web.PasswordAttempts.Attempt;
+import dev.ratelimit.web.Preflight;
+import dev.ratelimit.web.Probes;
 import dev.ratelimit.web.servlet.Passage.Stage;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.FilterChain;
@@ -30,6 +32,7 @@ public final class RateLimitFilters {
     private final ServletSupport support;
     private final Supplier<ServletRoutes> routes;
     private final PasswordAttempts passwords = new PasswordAttempts();
+    private final Probes probes = new Probes(passwords);
 
     /** The routes depend on Spring MVC's own beans, which are made after the filters. */
     public RateLimitFilters(ServletSupport support, Supplier<ServletRoutes> routes) {
@@ -50,8 +53,8 @@ public final class RateLimitFilters {
         boolean failed = true;
         try {
             if (admitEarly(exchange, request, response)) {
-                end.watch();
-                proceed(exchange, request, response, chain);
+                boolean watched = support.isSecured() && exchange.ledger().awaitsEnd();
+                proceed(exchange, watched ? new LoginWatch(request, exchange.passage) : request, response, chain);
             }
             failed = false;
         } catch (ServletException | RuntimeException failure) {
@@ -107,6 +110,13 @@ public final class RateLimitFilters {
             chain.doFilter(request, answer);
             answer.admit();
         }
+        if (passage.stage != Stage.THROUGH) {
+            // Authentication has answered, and an annotated error page must not undo what that cost.
+            exchange.ledger().confirm();
+            if (passage.probe != null) {
+                passage.probe.failed();
+            }
+        }
     }
 
     /** It also sees where a filter or a forward has sent the request, and so may run more than once. */
@@ -133,6 +143,9 @@ public final class RateLimitFilters {
             return admitForwardedAnswer(exchange, passage.rules.defer(matching), response);
         }
         passage.stage = Stage.THROUGH;
+        if (first && passage.probe != null) {
+            passage.probe.passed();
+        }
         exchange.expose();
         List<Rule> rules = passage.rules.late(matching);
         if (rules.isEmpty() && !exchange.ledger().awaitsEnd()) {
@@ -151,9 +164,13 @@ public final class RateLimitFilters {
             ServletExchange exchange, boolean moreRules, HttpServletResponse response) throws IOException {
         Passage passage = exchange.passage;
         Attempt attempt = passage.attempt;
-        return attempt == null
+        // A password may have been checked, whatever becomes of the page.
+        exchange.ledger().confirm();
+        boolean admitted = attempt == null
                 ? new EarlyAnswer(exchange, response).admit()
                 : !moreRules || exchange.admit(() -> attempt.charge(passage.rules.deferred()), response);
+        exchange.ledger().confirm();
+        return admitted;
     }
 
     /** The rules that match the request, unless it has been matched as it is now. */
@@ -166,6 +183,12 @@ public final class RateLimitFilters {
         passage.uri = request.getRequestURI();
         passage.method = request.getMethod();
         exchange.rerouted();
-        return routes.get().match(request);
+        return Preflight.is(exchange) ? List.of() : routes.get().match(request, () -> mayBeExempt(exchange));
+    }
+
+    private boolean mayBeExempt(ServletExchange exchange) {
+        Probes.Probe probe = probes.begin(exchange);
+        exchange.passage.probe = probe;
+        return probe == null || probe.isExempt();
     }
 }

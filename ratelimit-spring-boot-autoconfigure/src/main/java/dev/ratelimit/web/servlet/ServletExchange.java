@@ -4,6 +4,7 @@ import dev.ratelimit.Refusal;
 import dev.ratelimit.address.Address;
 import dev.ratelimit.engine.Standing;
 import dev.ratelimit.engine.Verdict;
+import dev.ratelimit.expression.Identities;
 import dev.ratelimit.expression.Identity;
 import dev.ratelimit.rule.Exchange;
 import dev.ratelimit.rule.InvalidRequestException;
@@ -21,17 +22,16 @@ import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import org.springframework.util.LinkedCaseInsensitiveMap;
 import org.springframework.web.servlet.HandlerMapping;
 
 /** One servlet request, from the first stage that looks at it to its end. */
 final class ServletExchange implements Exchange {
-
-    /** Where Spring Security keeps who is signed in. */
-    private static final String SESSION_CONTEXT = "SPRING_SECURITY_CONTEXT";
 
     private final ServletSupport support;
     private final HttpServletResponse response;
@@ -111,11 +111,15 @@ final class ServletExchange implements Exchange {
         return support.identities.of(sessionContext());
     }
 
-    @Nullable
-    Object sessionContext() {
+    /** Whether it got past authentication as a user, or was itself a login that succeeded. */
+    boolean isAuthenticated() {
+        return passage.authenticated || support.identities.of(passage.savedContext) != null;
+    }
+
+    private @Nullable Object sessionContext() {
         HttpSession session = support.isSecured() ? request.getSession(false) : null;
         try {
-            return session == null ? null : session.getAttribute(SESSION_CONTEXT);
+            return session == null ? null : session.getAttribute(Identities.SESSION_CONTEXT);
         } catch (IllegalStateException signedOutMeanwhile) {
             return null;
         }
@@ -197,6 +201,19 @@ final class ServletExchange implements Exchange {
         }
     }
 
+    /** Before Servlet 6.1 a container may ignore a null value, and only a reset removes a header. */
+    private void withdrawByReset() {
+        List<String> ours = support.web.responses().headerNames();
+        if (ours.stream().noneMatch(response::containsHeader)) {
+            return;
+        }
+        Map<String, List<String>> others = new LinkedCaseInsensitiveMap<>();
+        response.getHeaderNames().forEach(name -> others.put(name, List.copyOf(response.getHeaders(name))));
+        ours.forEach(others::remove);
+        response.reset();
+        others.forEach((name, values) -> values.forEach(value -> response.addHeader(name, value)));
+    }
+
     /** Lets a browser's scripts read the headers. Call it again after CORS processing, which may have replaced the list. */
     void expose() {
         if (announced && request.getHeader(HttpHeaders.ORIGIN) != null) {
@@ -209,11 +226,15 @@ final class ServletExchange implements Exchange {
 
     /** Gives back what earlier stages charged, and sets the refusal's headers. */
     void beginRefusal(Refusal refusal) throws IOException {
-        ledger.giveBack();
         if (response.isCommitted()) {
             return;
         }
+        ledger.giveBack();
+        boolean described = announced;
         withdraw();
+        if (described) {
+            withdrawByReset();
+        }
         refusal.headers().forEach(response::setHeader);
         announced = true;
         if (request.getHeader(HttpHeaders.ORIGIN) != null) {

@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import org.springframework.http.server.PathContainer;
 import org.springframework.util.ClassUtils;
-import org.springframework.web.cors.CorsUtils;
 import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.util.ServletRequestPathUtils;
 import org.springframework.web.util.UriUtils;
@@ -35,8 +35,8 @@ public final class ServletRoutes {
         this.antStyle = antStyle;
     }
 
-    List<Rule> match(HttpServletRequest request) {
-        if (empty || CorsUtils.isPreFlightRequest(request)) {
+    List<Rule> match(HttpServletRequest request, BooleanSupplier mayBeExempt) {
+        if (empty) {
             return List.of();
         }
         PathContainer path;
@@ -46,7 +46,7 @@ public final class ServletRoutes {
             // It will reach no handler, and the answer is the application's to give.
             return List.of();
         }
-        return routes.match(request.getMethod(), path);
+        return routes.match(request.getMethod(), path, mayBeExempt);
     }
 
     private PathContainer path(HttpServletRequest request) {

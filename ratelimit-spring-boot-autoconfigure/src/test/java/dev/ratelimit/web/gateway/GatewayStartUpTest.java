@@ -35,6 +35,25 @@ class GatewayStartUpTest {
     }
 
     @Test
+    void anySpellingOfTrueSwitchesItOn() {
+        gateway.withPropertyValues("ratelimit.gateway.enabled=on")
+                .run(context -> assertThat(ask(context, "192.0.2.1")).isEqualTo(200));
+    }
+
+    @Test
+    void aServletThreadThatWouldWaitCountsTowardsMaxWaiters() {
+        gateway.withPropertyValues(
+                        "ratelimit.max-waiters=0",
+                        "ratelimit.policies.api.limit=1/20s",
+                        "ratelimit.policies.api.algorithm=leaky-bucket",
+                        "ratelimit.policies.api.max-wait=25s")
+                .run(context -> {
+                    assertThat(ask(context, "192.0.2.1")).isEqualTo(200);
+                    assertThat(ask(context, "192.0.2.1")).isEqualTo(429);
+                });
+    }
+
+    @Test
     void aStrangerIsRefusedAndSpendsNothing() {
         gateway.run(context -> {
             assertThat(ask(context, "192.0.2.2")).isEqualTo(403);

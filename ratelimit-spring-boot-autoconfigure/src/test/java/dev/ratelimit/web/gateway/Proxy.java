@@ -4,9 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.testservers.FreePort;
-import dev.ratelimit.testservers.Prerequisite;
+import dev.ratelimit.testservers.Installed;
 import dev.ratelimit.testservers.Workspace;
-import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -14,7 +13,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A real proxy that runs the documented configuration, with only its addresses changed. */
@@ -64,12 +62,7 @@ enum Proxy {
 
     /** Returns the port that it listens on. */
     int start(Workspace workspace, int servicePort, int backEndPort) throws IOException {
-        Optional<Path> binary = Stream.concat(
-                        Stream.of(System.getenv("PATH").split(File.pathSeparator, -1)), Stream.of("/usr/sbin"))
-                .map(directory -> Path.of(directory, program))
-                .filter(Files::isExecutable)
-                .findFirst();
-        Prerequisite.require(binary.isPresent(), program + " is not installed");
+        Path binary = Installed.program(program);
 
         String documented = Files.readString(Path.of("../docs/gateway", file));
         String configuration = replace(
@@ -79,11 +72,7 @@ enum Proxy {
         int port = FreePort.reserve();
         String home = workspace.directory().toString();
         Process process = workspace.start(Stream.concat(
-                        Stream.of(
-                                "env",
-                                "XDG_CONFIG_HOME=" + home,
-                                "XDG_DATA_HOME=" + home,
-                                binary.get().toString()),
+                        Stream.of("env", "XDG_CONFIG_HOME=" + home, "XDG_DATA_HOME=" + home, binary.toString()),
                         arguments(configuration, port, workspace).stream())
                 .toList());
         await().atMost(Duration.ofSeconds(60)).until(() -> !process.isAlive() || listens(port));

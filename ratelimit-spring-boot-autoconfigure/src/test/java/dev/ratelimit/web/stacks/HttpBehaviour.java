@@ -6,14 +6,18 @@ import static dev.ratelimit.web.stacks.Shop.KEY;
 import static dev.ratelimit.web.stacks.Shop.ORIGIN;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.testservers.RedisServer;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.net.URI;
+import java.net.URLConnection;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
@@ -91,6 +95,13 @@ abstract class HttpBehaviour {
                 .policy("tokens", "paths=/tokens", "limit=100/h", byKey, "cost=60")
                 .policy("guesses", "paths=/guess", "limit=2/h", byKey, "refund-when=status < 400")
                 .policy("flaky", "paths=/flaky", "limit=2/h", byKey, "refund-when=status >= 500")
+                .policy(
+                        "stream",
+                        "paths=/flaky/stream",
+                        "limit=1/h",
+                        "concurrency=1",
+                        byKey,
+                        "refund-when=status >= 500")
                 .policy("monthly", "paths=/plain/monthly", "limit=5/month", byKey, "zone=Asia/Tokyo")
                 .policy("soft", "paths=/plain/soft", "limit=4/h", byKey, "soft-limit=50%")
                 .policy("shadow", "paths=/plain/shadow", "limit=1/h", byKey, "mode=shadow")
@@ -222,6 +233,29 @@ abstract class HttpBehaviour {
     void theFiltersChargeIsGivenBackWhenTheAnnotationRefuses(String kind) {
         assertThat(statuses(4, "/named/" + kind)).containsExactly(200, 200, 429, 429);
         awaitLeft("outer", 8);
+    }
+
+    @Test
+    void aRefusalInsideAHandlerLeavesItsOwnChargeAndGivesBackTheFilters() {
+        assertThat(get("/named/inner").statusCode()).isEqualTo(429);
+
+        awaitLeft("outer", 10);
+        awaitLeft("named", 1);
+    }
+
+    @Test
+    void aStreamThatIsBrokenOffIsJudgedByTheStatusThatItWasSentWith() throws IOException {
+        URLConnection connection = URI.create("http://127.0.0.1:" + app.port() + "/flaky/stream")
+                .toURL()
+                .openConnection();
+        connection.setRequestProperty(Shop.KEY, job.name);
+        try (InputStream events = connection.getInputStream()) {
+            assertThat(events.read()).isNotNegative();
+            job.finish();
+            var unused = catchThrowable(events::readAllBytes);
+        }
+
+        assertThat(statuses(3, "/flaky/stream")).containsOnly(429);
     }
 
     @Test

@@ -99,7 +99,9 @@ class ReactiveHttpTest extends HttpBehaviour {
         assertThat(IntStream.range(0, 3)
                         .map(n -> app.send("POST", "/form?email=" + n, "email=di", FORM)
                                 .statusCode()))
-                .containsExactly(200, 200, 429);
+                .containsOnly(400);
+        assertThat(app.send("POST", "/form?email=di", "email=di", FORM).statusCode())
+                .isEqualTo(200);
     }
 
     @Test

@@ -44,6 +44,9 @@ abstract class SecuredBehaviour {
     private static final String AUTHORIZATION = "Authorization";
     private static final String RIGHT = "right";
 
+    /** Begins a password whose check lasts as long as the job that the rest names. */
+    private static final String SLOW = "slow-";
+
     private final Stack stack;
     private final Class<?> security;
     private TestApp app;
@@ -68,6 +71,10 @@ abstract class SecuredBehaviour {
                 .policy("lockout", "key=param('username')", "refund-when=authenticated")
                 .policy("slots", "paths=/slots/**", "concurrency=1", "key=apiKey")
                 .policy("queue", "concurrency=1")
+                .policy("proxied", "paths=/open/proxied", "limit=2/h")
+                .with(
+                        "management.endpoint.health.probes.enabled=true",
+                        "management.endpoint.health.probes.add-additional-paths=true")
                 .with("management.server.port=0", "management.server.address=127.0.0.1")
                 .policy("everything", "paths=/**", "limit=0/h", "when=param('closed') != null")
                 .start();
@@ -166,6 +173,86 @@ abstract class SecuredBehaviour {
     }
 
     @Test
+    void aPreflightThatCarriesAPasswordIsCharged() {
+        String[] headers = {
+            "Origin", ORIGIN, "Access-Control-Request-Method", "GET", AUTHORIZATION, basic("ann", "wrong")[1]
+        };
+
+        assertThat(IntStream.range(0, 3)
+                        .map(i -> app.send("OPTIONS", "/private/address", null, headers)
+                                .statusCode()))
+                .endsWith(429);
+    }
+
+    @Test
+    void anAddressThatGuessesAtAProbeLosesTheExemptionForUnknownPasswordsOnly() {
+        String probe = "/livez?closed=yes";
+        assertThat(app.statuses(2, probe, basic("ann", RIGHT))).containsOnly(200);
+        assertThat(app.statuses(1, probe, basic("ann", "wrong"))).containsExactly(401);
+
+        eventually(() ->
+                assertThat(app.statuses(1, probe, basic("ann", "another"))).containsExactly(429));
+        assertThat(app.statuses(2, probe, basic("ann", RIGHT))).containsOnly(200);
+        assertThat(app.statuses(2, probe)).containsOnly(200);
+    }
+
+    private String session(String user) {
+        return header(logIn(user, RIGHT, "X-Lockout", "on"), "Set-Cookie").split(";", 2)[0];
+    }
+
+    @Test
+    void aGuessIsNotRefundedBecauseAnotherLoginSucceededOnItsSession() {
+        String cookie = session("bob");
+        Job check = new Job();
+        var guess = app.sendAsync(
+                "POST",
+                "/login",
+                "username=ann&password=" + SLOW + check.name,
+                "Content-Type",
+                "application/x-www-form-urlencoded",
+                "X-Lockout",
+                "on",
+                "Cookie",
+                cookie);
+        check.awaitStarts(1);
+        logIn("bob", RIGHT, "X-Lockout", "on", "Cookie", cookie);
+        check.finish();
+        guess.join();
+
+        assertThat(IntStream.range(0, 2)
+                        .map(i -> logIn("ann", "wrong", "X-Lockout", "on").statusCode()))
+                .containsExactly(302, 429);
+    }
+
+    @Test
+    void aHeaderThatEveryoneSendsDoesNotChargeOneUserAsAnother() {
+        String[] ann = {"Cookie", session("ann"), AUTHORIZATION, "Staging shared"};
+        String[] bob = {"Cookie", session("bob"), AUTHORIZATION, "Staging shared"};
+
+        assertThat(app.statuses(3, "/open/proxied", ann)).containsExactly(200, 200, 429);
+        assertThat(app.statuses(1, "/open/proxied", bob)).containsExactly(200);
+    }
+
+    @Test
+    void aQueryDoesNotGetAGuessPastItsAccountsLockout() {
+        logIn("ann", "wrong", "X-Lockout", "on");
+        logIn("ann", "wrong", "X-Lockout", "on");
+
+        HttpResponse<String> response = app.send(
+                "POST",
+                "/login?username=other",
+                "username=ann&password=" + RIGHT,
+                "Content-Type",
+                "application/x-www-form-urlencoded",
+                "X-Lockout",
+                "on");
+
+        // A servlet takes the query's name for the login too.
+        assertThat(response.statusCode() + " " + header(response, "Location"))
+                .matches(stack == Stack.SERVLET ? "302 .*error" : "400 null");
+    }
+
+    @Test
     void aForbiddenRequestIsCounted() {
         assertThat(app.statuses(3, "/forbidden", bearer("ann"))).containsExactly(403, 403, 429);
     }
@@ -244,6 +331,9 @@ abstract class SecuredBehaviour {
         @Override
         public boolean matches(CharSequence raw, String encoded) {
             checks.incrementAndGet();
+            if (raw.toString().startsWith(SLOW)) {
+                Job.start(raw.toString().substring(SLOW.length())).join();
+            }
             return encoded.contentEquals(raw);
         }
     }

@@ -138,6 +138,20 @@ final class Shop {
             return Mono.just("ok");
         }
 
+        @RateLimited("named")
+        @GetMapping("/named/inner")
+        Mono<Void> refusedInside(@RequestHeader(KEY) String key) {
+            return thrice(key);
+        }
+
+        @GetMapping(path = "/flaky/stream", produces = "text/event-stream")
+        Flux<Long> stream(@RequestHeader(KEY) String job) {
+            return Flux.interval(Duration.ofMillis(20))
+                    .onBackpressureDrop()
+                    .takeUntilOther(Mono.fromFuture(Job.start(job)))
+                    .concatWith(Mono.error(new IllegalStateException("broken off")));
+        }
+
         @GetMapping("/thrice")
         Mono<Void> thrice(@RequestHeader(KEY) String key) {
             return mailer.send(key).repeat(2).then();
