@@ -25,7 +25,8 @@ class PropertyReferenceTest {
     void everySettingIsListedWithItsDefaultAndDescribedForTheIde() throws IOException {
         List<Map<String, Object>> metadata = JsonPath.read(
                 Files.readString(Path.of("target/classes/META-INF/spring-configuration-metadata.json")),
-                "$.properties");
+                // The rest are those that Actuator gives every endpoint.
+                "$.properties[?(@.name =~ /ratelimit\\..*/)]");
         Map<String, String> documented = rowsUnder("Settings");
 
         assertThat(documented.keySet())

@@ -6,19 +6,20 @@ import static dev.ratelimit.web.stacks.Shop.KEY;
 import static dev.ratelimit.web.stacks.Shop.ORIGIN;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.config.Catalogue;
+import dev.ratelimit.engine.Claim;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.rule.Rule;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.testservers.RedisServer;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.Socket;
-import java.net.URI;
-import java.net.URLConnection;
 import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -95,13 +96,7 @@ abstract class HttpBehaviour {
                 .policy("tokens", "paths=/tokens", "limit=100/h", byKey, "cost=60")
                 .policy("guesses", "paths=/guess", "limit=2/h", byKey, "refund-when=status < 400")
                 .policy("flaky", "paths=/flaky", "limit=2/h", byKey, "refund-when=status >= 500")
-                .policy(
-                        "stream",
-                        "paths=/flaky/stream",
-                        "limit=1/h",
-                        "concurrency=1",
-                        byKey,
-                        "refund-when=status >= 500")
+                .policy("stream", "paths=/slots/broken", "limit=1/h", byKey, "refund-when=status >= 500")
                 .policy("monthly", "paths=/plain/monthly", "limit=5/month", byKey, "zone=Asia/Tokyo")
                 .policy("soft", "paths=/plain/soft", "limit=4/h", byKey, "soft-limit=50%")
                 .policy("shadow", "paths=/plain/shadow", "limit=1/h", byKey, "mode=shadow")
@@ -243,19 +238,24 @@ abstract class HttpBehaviour {
         awaitLeft("named", 1);
     }
 
-    @Test
-    void aStreamThatIsBrokenOffIsJudgedByTheStatusThatItWasSentWith() throws IOException {
-        URLConnection connection = URI.create("http://127.0.0.1:" + app.port() + "/flaky/stream")
-                .toURL()
-                .openConnection();
-        connection.setRequestProperty(Shop.KEY, job.name);
-        try (InputStream events = connection.getInputStream()) {
-            assertThat(events.read()).isNotNegative();
-            job.finish();
-            var unused = catchThrowable(events::readAllBytes);
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aStreamThatIsBrokenOffIsJudgedByTheStatusThatItWasSentWith(boolean byTheClient) throws IOException {
+        try (Socket client = call("/slots/broken")) {
+            client.setSoTimeout(30_000);
+            assertThat(client.getInputStream().readNBytes(12))
+                    .asString(StandardCharsets.US_ASCII)
+                    .endsWith("200");
+            if (!byTheClient) {
+                job.finish();
+                awaitLeft("slots", 1);
+            }
         }
 
-        assertThat(statuses(3, "/flaky/stream")).containsOnly(429);
+        // A slot is freed after any refund.
+        awaitLeft("slots", 1);
+        assertThat(app.bean(RateLimiter.class).peek("stream", job.name).remaining())
+                .isZero();
     }
 
     @Test
@@ -482,7 +482,11 @@ abstract class HttpBehaviour {
             assertThat(response.statusCode()).isEqualTo(200);
             assertThat(header(response, REMAINING)).isNull();
         }
-        awaitLeft("shadow", 0);
+        // The bean's own peek hides a shadow policy too.
+        Rule rule = app.bean(Catalogue.class).rules().get("shadow");
+        Claim claim = rule.policy().claim(rule.callerNamed(job.name, 64), null, 1);
+        eventually(
+                () -> assertThat(app.bean(Engine.class).peek(claim).remaining()).isZero());
     }
 
     @ParameterizedTest

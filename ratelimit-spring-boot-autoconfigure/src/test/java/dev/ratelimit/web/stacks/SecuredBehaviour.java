@@ -191,7 +191,7 @@ abstract class SecuredBehaviour {
         assertThat(app.statuses(1, probe, basic("ann", "wrong"))).containsExactly(401);
 
         eventually(() ->
-                assertThat(app.statuses(1, probe, basic("ann", "another"))).containsExactly(429));
+                assertThat(app.get(probe, basic("ann", "another")).body()).contains("\"policy\":\"everything\""));
         assertThat(app.statuses(2, probe, basic("ann", RIGHT))).containsOnly(200);
         assertThat(app.statuses(2, probe)).containsOnly(200);
     }

@@ -144,7 +144,7 @@ final class Shop {
             return thrice(key);
         }
 
-        @GetMapping(path = "/flaky/stream", produces = "text/event-stream")
+        @GetMapping(path = "/slots/broken", produces = "text/event-stream")
         Flux<Long> stream(@RequestHeader(KEY) String job) {
             return Flux.interval(Duration.ofMillis(20))
                     .onBackpressureDrop()
