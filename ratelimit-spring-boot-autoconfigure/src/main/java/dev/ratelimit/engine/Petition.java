@@ -47,7 +47,7 @@ final class Petition {
     /** Blocks. The work after each answer is done on the caller's thread, to keep it off the one that reads Redis. */
     Verdict decide(WaitingRoom room) {
         while (true) {
-            Verdict verdict = take(ask(Action.TAKE).join());
+            Verdict verdict = take(room.answerTo(ask(Action.TAKE)));
             long pause = pause(verdict, room);
             if (pause == 0) {
                 return verdict;

@@ -7,7 +7,7 @@ import dev.ratelimit.policy.Span;
  * Sizes a lease's slices. A slice is at most
  *
  * <ul>
- *   <li>a few times the last, and what this instance is likely to spend before it expires;
+ *   <li>a few times the last, and a little more than this instance is likely to spend before it expires;
  *   <li>3% of what this instance has itself spent lately, so that all instances together strand at most 3% of what they
  *       admitted; or, so that a new key need not earn its first slices, its share of 0.5% of the limit;
  *   <li>its share of half of what is left, so that slices vanish as the allowance runs out.
@@ -51,7 +51,7 @@ final class Appetite {
         recentUse = recentUse * Math.exp(-elapsed / limit.period().micros()) + spentSinceSizing;
         double share = Math.min(1, recentUse / Math.max(1, limit.capacity() - leftInStore - held));
         double wanted =
-                Math.min((double) GROWTH * Math.max(lastSlice, spentSinceSizing), pace * longestLife(limit) * 0.75);
+                Math.min((double) GROWTH * Math.max(lastSlice, spentSinceSizing), pace * longestLife(limit) * 1.5);
         double earned = Math.max(OF_OWN_USE * recentUse, share * OF_THE_LIMIT * limit.capacity());
         double fair = Math.min(earned, share * (leftInStore - own) / 2);
         lastSlice = (long) Math.max(0, Math.min(wanted, fair));

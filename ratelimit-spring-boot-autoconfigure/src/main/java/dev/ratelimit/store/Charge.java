@@ -15,7 +15,7 @@ public record Charge(Action action, Limit limit, Key key, long amount, long pati
     }
 
     public Account account() {
-        return new Account(limit.name(), key);
+        return new Account(limit.name(), key.high(), key.low());
     }
 
     /** Whether it is refused even when nothing has been used. */

@@ -19,7 +19,7 @@ public final class LayeredStore implements Store {
         return refusals.apply(charges);
     }
 
-    /** Gives back idle leases. To be called several times a second. */
+    /** Gives back idle leases and renews busy ones. To be called several times a second. */
     public void sweep() {
         leases.sweep();
     }

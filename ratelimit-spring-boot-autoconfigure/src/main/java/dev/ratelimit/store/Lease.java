@@ -30,6 +30,9 @@ final class Lease implements Store {
 
     private @Nullable Order coming;
 
+    /** The slice whose successor was last considered. */
+    private volatile @Nullable Slice succeeded;
+
     Lease(Store store, Ticker ticker, Set<Lease> holding) {
         this.store = store;
         this.ticker = ticker;
@@ -57,7 +60,7 @@ final class Lease implements Store {
             long left = slice.spend(charge, now);
             if (left >= 0) {
                 if (slice.runsLow(charge, left)) {
-                    orderAhead(charge);
+                    orderAhead(slice, charge);
                 }
                 return slice.outcome(left, now);
             }
@@ -66,10 +69,12 @@ final class Lease implements Store {
         return null;
     }
 
-    private void orderAhead(Charge charge) {
+    /** Once for each slice. */
+    private void orderAhead(Slice slice, Charge charge) {
         Order order;
         synchronized (this) {
-            order = coming == null && next == null ? order(charge, 0) : null;
+            order = coming == null && next == null && current == slice && succeeded != slice ? order(charge, 0) : null;
+            succeeded = slice;
         }
         if (order != null) {
             place(order);
@@ -155,7 +160,7 @@ final class Lease implements Store {
         if (!wanted || !paid.fits() || next != null) {
             return false;
         }
-        Slice slice = new Slice(order.charge.limit(), paid, order.spare, order.askedAt, order.life, ticker.micros());
+        Slice slice = new Slice(order.charge, paid, order.spare, order.askedAt, order.life, ticker.micros());
         if (current == null) {
             current = slice;
         } else {
@@ -180,11 +185,16 @@ final class Lease implements Store {
         slice.close();
     }
 
-    /** Gives back what is too old, and tells whether there was any. */
+    /** Gives back what is too old, and orders what will be wanted. Tells whether it did either. */
     boolean sweep(long now) {
         boolean any = false;
-        for (Slice slice = current; slice != null && slice.isOver(now); slice = current) {
+        Slice slice = current;
+        for (; slice != null && slice.isOver(now); slice = current) {
             retire(slice);
+            any = true;
+        }
+        if (slice != null && slice != succeeded && slice.wantsSuccessor(now)) {
+            orderAhead(slice, slice.unit());
             any = true;
         }
         return any;

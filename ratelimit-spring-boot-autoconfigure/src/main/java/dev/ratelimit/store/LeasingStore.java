@@ -14,7 +14,7 @@ final class LeasingStore implements Store {
 
     private static final int MAX_LEASES = 200_000;
 
-    /** So that refunds never crowd decisions out of the way to Redis. */
+    /** So that sweeps never crowd decisions out of the way to Redis. */
     private static final int MOST_SWEPT = 2_000;
 
     private final Store store;
@@ -59,7 +59,7 @@ final class LeasingStore implements Store {
                 : store;
     }
 
-    /** Gives back what has been held too long. */
+    /** Gives back what has been held too long, and renews what is in use. */
     void sweep() {
         long now = ticker.micros();
         int swept = 0;

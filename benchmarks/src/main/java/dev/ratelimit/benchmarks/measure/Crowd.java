@@ -36,6 +36,11 @@ public record Crowd(Limiter limiter, List<Caller> callers, int threads) {
         });
     }
 
+    /** The same, from one thread. */
+    Tally alone(Duration duration) {
+        return new Crowd(limiter, callers, 1).flatOut(duration);
+    }
+
     /** Every caller, this many times. */
     Tally each(int times) {
         AtomicInteger next = new AtomicInteger();

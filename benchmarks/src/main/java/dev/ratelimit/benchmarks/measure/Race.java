@@ -50,6 +50,10 @@ public final class Race implements Measurement {
             lanes.forEach(lane -> lane.row().attempt(lane::prepare));
             // What earlier scenarios left behind is not to be collected in this one's time.
             System.gc();
+            if (this == CALLS && (work.flood() || work.leased())) {
+                // Threads that never block would starve the JIT compiler, which then looks idle.
+                new WarmUp(Crowd::alone).run(lanes, timing.warmUp());
+            }
             new WarmUp(flatOut).run(lanes, timing.warmUp());
             Load load = flatOut;
             if (pace != null) {

@@ -1,7 +1,7 @@
 package dev.ratelimit.store.redis;
 
 /**
- * When the next call may leave. On a fast link that is when the last is answered, which makes calls fewest and fullest.
+ * When the next call may leave. On a fast link that is when the last is answered or enough decisions are waiting.
  * On a slow one that would cost a second round trip, so calls overlap: a few freely, and beyond those one every half
  * millisecond. A cap on their number alone would be used up in a burst, and those behind would wait all the same.
  */
@@ -14,6 +14,9 @@ final class Pace {
     private static final long SLOWED_NANOS = 10 * GAP_NANOS;
 
     private static final long SPELL_NANOS = 1_000_000_000;
+    /** So many decisions already share a call's fixed cost thinly, and sending them keeps Redis from going idle. */
+    static final int WORTH_A_CALL = 20;
+
     private static final int FREE_CALLS = 8;
     private static final int MAX_CALLS = 4_096;
 
@@ -47,11 +50,11 @@ final class Pace {
         return roundTrip > GAP_NANOS || recentRoundTrip > SLOWED_NANOS;
     }
 
-    /** A call that is {@code full} gains nothing by waiting. */
-    boolean allows(int inFlight, boolean full) {
+    boolean allows(int inFlight, int queued) {
         if (inFlight == 0 || inFlight >= MAX_CALLS) {
             return inFlight == 0;
         }
-        return full || (slowLink() && (inFlight < FREE_CALLS || System.nanoTime() - lastSentAt >= GAP_NANOS));
+        return queued >= WORTH_A_CALL
+                || (slowLink() && (inFlight < FREE_CALLS || System.nanoTime() - lastSentAt >= GAP_NANOS));
     }
 }

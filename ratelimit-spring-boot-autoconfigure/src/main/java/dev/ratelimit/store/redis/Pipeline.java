@@ -102,7 +102,7 @@ final class Pipeline {
         }
         Request request = new Request(charges, way, pulse.deadline());
         queue.add(request);
-        if ((idle.get() && idle.compareAndSet(true, false)) || waiting == MAX_CHARGES_PER_CALL) {
+        if ((idle.get() && idle.compareAndSet(true, false)) || waiting == Pace.WORTH_A_CALL) {
             try {
                 loop.execute(flush);
             } catch (RejectedExecutionException shutDown) {
@@ -160,7 +160,7 @@ final class Pipeline {
     }
 
     private boolean hasRoom() {
-        return pace.allows(inFlight.size(), queued.get() >= MAX_CHARGES_PER_CALL);
+        return pace.allows(inFlight.size(), queued.get());
     }
 
     private void sendBatch() {
