@@ -88,11 +88,14 @@ final class Connector implements AutoCloseable {
         return patience;
     }
 
+    /** From the connection's own thread, or a quick refusal can come before Lettuce listens for it, and lose its cause. */
     CompletableFuture<Connection> open(RedisURI server) {
         return CompletableFuture.completedFuture(server)
-                .thenCompose(uri -> client.connectAsync(
-                        ByteArrayCodec.INSTANCE,
-                        RedisURI.builder(uri).withTimeout(patience).build()))
+                .thenComposeAsync(
+                        uri -> client.connectAsync(
+                                ByteArrayCodec.INSTANCE,
+                                RedisURI.builder(uri).withTimeout(patience).build()),
+                        pulse.loop())
                 .thenApply(Connection::new);
     }
 

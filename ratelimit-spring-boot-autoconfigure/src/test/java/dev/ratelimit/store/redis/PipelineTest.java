@@ -82,13 +82,29 @@ class PipelineTest {
             var unused = holdACall(redis, store);
             long calls = store.traffic().calls();
 
-            List<CompletableFuture<Outcome>> answers = trickle(store, 50);
+            List<CompletableFuture<Outcome>> answers = trickle(store, 19);
 
-            assertThat(store.queued()).isEqualTo(50);
+            assertThat(store.queued()).isEqualTo(19);
             redis.thaw();
             assertThat(joined(answers))
                     .extracting(outcome -> (int) (WIDE.count() - outcome.remaining()))
-                    .isEqualTo(IntStream.rangeClosed(1, 50).boxed().toList());
+                    .isEqualTo(IntStream.rangeClosed(1, 19).boxed().toList());
+            assertThat(store.traffic().calls()).isEqualTo(calls + 1);
+        }
+    }
+
+    @Scenario
+    void twentyDecisionsLeaveTogetherWithoutWaitingForTheCallAhead() {
+        try (RedisServer redis = RedisServer.start();
+                RedisStore store = connect(redis.url(), UNHURRIED)) {
+            var unused = holdACall(redis, store);
+            long calls = store.traffic().calls();
+
+            List<CompletableFuture<Outcome>> answers = trickle(store, 20);
+
+            eventually().until(() -> store.queued() == 0);
+            redis.thaw();
+            assertThat(joined(answers)).noneMatch(Outcome::degraded);
             assertThat(store.traffic().calls()).isEqualTo(calls + 1);
         }
     }
