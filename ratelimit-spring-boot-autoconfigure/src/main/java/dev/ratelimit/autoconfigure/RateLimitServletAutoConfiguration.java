@@ -2,9 +2,7 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.config.Catalogue;
 import dev.ratelimit.config.ConfigurationCheck;
-import dev.ratelimit.config.NativeForwardingCheck;
 import dev.ratelimit.config.PathChecks;
-import dev.ratelimit.config.Settings;
 import dev.ratelimit.expression.Identities;
 import dev.ratelimit.rule.Surroundings;
 import dev.ratelimit.web.Routes;
@@ -122,12 +120,6 @@ public class RateLimitServletAutoConfiguration {
                     .toList();
             PathChecks.check(catalogue.routes(), parser(context), prefixes, handlers, problems);
         };
-    }
-
-    @Bean
-    @ConditionalOnMissingBean
-    NativeForwardingCheck rateLimitForwardingCheck(Settings settings, Catalogue catalogue, ApplicationContext context) {
-        return new NativeForwardingCheck(settings, catalogue, context);
     }
 
     private static int securityOrder(Environment environment) {

@@ -3,6 +3,7 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.RefusalCustomizer;
 import dev.ratelimit.config.Catalogue;
 import dev.ratelimit.config.ConfigurationCheck;
+import dev.ratelimit.config.NativeForwardingCheck;
 import dev.ratelimit.config.RateLimitProperties;
 import dev.ratelimit.config.Settings;
 import dev.ratelimit.engine.Engine;
@@ -13,6 +14,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 
 /** What the web stacks share. */
@@ -31,6 +33,12 @@ public class RateLimitWebAutoConfiguration {
                 settings.clientAddresses(),
                 responses,
                 properties.apiKeyHeader().strip());
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    NativeForwardingCheck rateLimitForwardingCheck(Settings settings, Catalogue catalogue, ApplicationContext context) {
+        return new NativeForwardingCheck(settings, catalogue, context);
     }
 
     /** A servlet application on another framework, such as Jersey, gets no filter. */

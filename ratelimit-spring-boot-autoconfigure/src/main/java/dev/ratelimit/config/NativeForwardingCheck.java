@@ -9,18 +9,20 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
 
 /**
- * Under {@code native} forwarding a servlet container replaces the peer's address before any filter sees it. This finds
+ * Under {@code native} forwarding a server replaces the peer's address before any filter sees it. This finds
  * the set-ups in which a client could choose the replacement.
  */
 public record NativeForwardingCheck(Settings settings, Catalogue catalogue, ApplicationContext context)
         implements ConfigurationCheck {
 
     private static final String STRATEGY = "server.forward-headers-strategy";
-    private static final Pattern CREDULOUS_SERVER = Pattern.compile("(?i)(jetty|undertow)ServletWebServerFactory");
+    private static final Pattern CREDULOUS_SERVER =
+            Pattern.compile("(?i)(jetty|undertow)(Servlet|Reactive)WebServerFactory");
 
     @Override
     public void check(Problems problems) {
-        if (!settings.forwardStrategy().equals("native")) {
+        // Reactor Netty keeps the real peer, and the reactive filter reads that.
+        if (!settings.forwardStrategy().equals("native") || context.containsBean("nettyReactiveWebServerFactory")) {
             return;
         }
         boolean countsAddresses = catalogue.rules().all().stream()

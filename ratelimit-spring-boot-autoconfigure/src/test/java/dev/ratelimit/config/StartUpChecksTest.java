@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ratelimit.RateLimited;
+import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
+import dev.ratelimit.autoconfigure.RateLimitWebAutoConfiguration;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.testservers.RedisServer;
 import java.util.List;
@@ -18,7 +20,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.FilteredClassLoader;
+import org.springframework.boot.test.context.runner.ReactiveWebApplicationContextRunner;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -131,6 +135,16 @@ class StartUpChecksTest {
         assertThat(problems(onJetty)).contains("server.forward-headers-strategy", "Set it to framework");
         onJetty.withPropertyValues(API + ".key=global")
                 .run(context -> assertThat(context).hasNotFailed());
+    }
+
+    @Test
+    void soIsSuchAServerUnderWebFlux() {
+        new ReactiveWebApplicationContextRunner()
+                .withConfiguration(
+                        AutoConfigurations.of(RateLimitAutoConfiguration.class, RateLimitWebAutoConfiguration.class))
+                .withPropertyValues(API + ".limit=1/s", "server.forward-headers-strategy=native")
+                .withBean("jettyReactiveWebServerFactory", Object.class)
+                .run(context -> assertThat(context).getFailure().hasMessageContaining("Set it to framework"));
     }
 
     @Test
