@@ -51,8 +51,11 @@ final class Pace {
     }
 
     boolean allows(int inFlight, int queued) {
-        if (inFlight == 0 || inFlight >= MAX_CALLS) {
-            return inFlight == 0;
+        if (inFlight == 0) {
+            return true;
+        }
+        if (inFlight >= MAX_CALLS) {
+            return false;
         }
         return queued >= WORTH_A_CALL
                 || (slowLink() && (inFlight < FREE_CALLS || System.nanoTime() - lastSentAt >= GAP_NANOS));

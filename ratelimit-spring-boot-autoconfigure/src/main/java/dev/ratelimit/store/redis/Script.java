@@ -1,7 +1,5 @@
 package dev.ratelimit.store.redis;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.store.Account;
@@ -14,7 +12,6 @@ import dev.ratelimit.store.Store;
 import dev.ratelimit.store.Ticker;
 import io.lettuce.core.codec.Base16;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -23,6 +20,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.springframework.core.io.ClassPathResource;
 
 /** The script that decides, and the binary form in which {@code decide.lua} takes charges and returns readings. */
 final class Script {
@@ -122,8 +120,8 @@ final class Script {
     }
 
     private static String resource(String name) {
-        try (InputStream in = Script.class.getResourceAsStream(name)) {
-            return new String(requireNonNull(in, name).readAllBytes(), StandardCharsets.UTF_8);
+        try {
+            return new ClassPathResource(name, Script.class).getContentAsString(StandardCharsets.UTF_8);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

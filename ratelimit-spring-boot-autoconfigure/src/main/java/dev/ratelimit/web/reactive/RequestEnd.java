@@ -41,23 +41,20 @@ final class RequestEnd {
     }
 
     void failed() {
-        if (!end()) {
-            return;
-        }
-        if (response.isCommitted()) {
+        // The slots need not wait for the status, which an exception handler has yet to choose.
+        breakOff(() -> response.beforeCommit(() -> Mono.fromRunnable(() -> {
+            exchange.ledger().workBegan();
             finish(status());
-        } else {
-            // The slots need not wait for the status, which an exception handler has yet to choose.
-            exchange.ledger().workEnded();
-            response.beforeCommit(() -> Mono.fromRunnable(() -> {
-                exchange.ledger().workBegan();
-                finish(status());
-            }));
-        }
+        })));
     }
 
     /** A client earns no refund by leaving before there is a status to judge. */
     void cancelled() {
+        breakOff(() -> {});
+    }
+
+    /** Finishes if the status has been sent; otherwise frees the slots, and leaves the rest to the caller. */
+    private void breakOff(Runnable withoutStatus) {
         if (!end()) {
             return;
         }
@@ -65,6 +62,7 @@ final class RequestEnd {
             finish(status());
         } else {
             exchange.ledger().workEnded();
+            withoutStatus.run();
         }
     }
 
