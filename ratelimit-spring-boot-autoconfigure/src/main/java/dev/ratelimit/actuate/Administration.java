@@ -1,14 +1,13 @@
 package dev.ratelimit.actuate;
 
-import dev.ratelimit.engine.Claim;
 import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.LivePolicy;
-import dev.ratelimit.engine.Terms;
-import dev.ratelimit.override.Change;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.override.NotStoredException;
+import dev.ratelimit.override.OverrideChange;
+import dev.ratelimit.override.OverrideSetting;
+import dev.ratelimit.override.OverrideTarget;
 import dev.ratelimit.override.Overrides;
-import dev.ratelimit.override.Setting;
-import dev.ratelimit.override.Target;
 import java.util.List;
 import java.util.StringJoiner;
 import org.apache.commons.logging.Log;
@@ -28,45 +27,37 @@ final class Administration {
         this.engine = engine;
     }
 
-    void change(LivePolicy policy, @Nullable Sighting caller, ChangeRequest request, String by) {
-        Target target = new Target(policy.name(), caller == null ? null : caller.key());
+    void change(Policy policy, @Nullable ClientKey caller, ChangeRequest request, String by) {
+        OverrideTarget target = new OverrideTarget(policy.name(), caller == null ? null : caller.digest());
         if (!request.settings().isEmpty() || request.unblocks()) {
-            List<String> removed = request.unblocks() ? List.of(Setting.Block.NAME) : List.of();
-            apply(new Change(target, request.settings(), request.lasting(), removed, by));
+            List<String> removed = request.unblocks() ? List.of(OverrideSetting.Block.NAME) : List.of();
+            apply(new OverrideChange(target, request.settings(), request.lasting(), removed, by));
         }
         if (request.resets() && caller != null) {
-            reset(policy, caller);
-            log.info(by + " reset the usage of rate limit " + target);
-            // Other instances may still hold the caller's lease or refusal.
-            overrides.apply(new Change(target, List.of(), null, List.of(), by));
-        }
-    }
-
-    /** Under the configured limits too, whose usage would come back when an override ends. */
-    private void reset(LivePolicy policy, Sighting caller) {
-        for (Terms terms : List.of(policy.terms(), policy.configured())) {
-            if (!engine.reset(
-                    new Claim(policy, terms.policy(), terms.limits(caller.key(), null), caller.caller(), 1))) {
+            if (!engine.reset(policy, caller)) {
                 throw new NotStoredException(
                         "Redis is unusable, so only this instance forgot the usage. Try again once it is back.");
             }
+            log.info(by + " reset the usage of rate limit " + target);
+            // Other instances may still hold the caller's lease or refusal.
+            overrides.apply(new OverrideChange(target, List.of(), null, List.of(), by));
         }
     }
 
     /** False if the target has no override. */
-    boolean remove(Target target, String by) {
+    boolean remove(OverrideTarget target, String by) {
         overrides.refresh();
         List<String> settings = overrides.inForce().stream()
                 .filter(override -> override.target().equals(target))
                 .map(override -> override.setting().name())
                 .toList();
         if (!settings.isEmpty()) {
-            apply(new Change(target, List.of(), null, settings, by));
+            apply(new OverrideChange(target, List.of(), null, settings, by));
         }
         return !settings.isEmpty();
     }
 
-    private void apply(Change change) {
+    private void apply(OverrideChange change) {
         StringJoiner what = new StringJoiner("; ", " rate limit " + change.target() + ": ", "");
         String lasting = change.lasting() == null ? "" : " for " + change.lasting();
         change.settings().forEach(setting -> what.add(setting.name() + " " + setting.value() + lasting));

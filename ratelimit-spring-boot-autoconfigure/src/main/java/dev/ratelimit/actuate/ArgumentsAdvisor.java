@@ -14,7 +14,7 @@ import org.springframework.boot.actuate.endpoint.invoke.OperationParameters;
  * Hands an operation its {@link Arguments} whole. Actuator's own binding goes by the names of Java parameters, so it
  * drops unknown fields in silence and cannot bind {@code for}.
  */
-public final class ArgumentsAdvisor implements OperationInvokerAdvisor {
+final class ArgumentsAdvisor implements OperationInvokerAdvisor {
 
     @Override
     public OperationInvoker apply(

@@ -1,9 +1,10 @@
 package dev.ratelimit.actuate;
 
 import dev.ratelimit.config.Values;
-import dev.ratelimit.override.Setting;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.override.OverrideSetting;
 import dev.ratelimit.policy.Mode;
-import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.PolicyDefinition;
 import dev.ratelimit.policy.Rate;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 record ChangeRequest(
         @Nullable String key,
-        List<Setting> settings,
+        List<OverrideSetting> settings,
         @Nullable Duration lasting,
         boolean unblocks,
         boolean resets) {
@@ -29,22 +30,22 @@ record ChangeRequest(
     static ChangeRequest read(Arguments arguments, Policy policy) {
         arguments.allowOnly("limit", "mode", "key", "block", "reset", "for");
         String key = arguments.text("key");
-        List<Rate> rates = arguments.read("limit", text -> rates(text, policy));
+        List<Rate> rates = arguments.read("limit", text -> rates(text, policy.definition()));
         Mode mode = arguments.read("mode", ChangeRequest::mode);
         Boolean block = arguments.read("block", ChangeRequest::flag);
         boolean resets = Boolean.TRUE.equals(arguments.read("reset", ChangeRequest::flag));
         Duration lasting = arguments.read("for", ChangeRequest::lasting);
 
-        List<Setting> settings = new ArrayList<>();
+        List<OverrideSetting> settings = new ArrayList<>();
         if (rates != null) {
-            settings.add(new Setting.Limits(rates));
+            settings.add(new OverrideSetting.Limits(rates));
         }
         if (mode != null) {
-            settings.add(new Setting.InMode(mode));
+            settings.add(new OverrideSetting.InMode(mode));
         }
         boolean blocks = Boolean.TRUE.equals(block);
         if (blocks) {
-            settings.add(new Setting.Block());
+            settings.add(new OverrideSetting.Block());
         }
         refuseIf(
                 settings.isEmpty() && block == null && !resets,
@@ -64,7 +65,7 @@ record ChangeRequest(
         }
     }
 
-    private static List<Rate> rates(String text, Policy policy) {
+    private static List<Rate> rates(String text, PolicyDefinition policy) {
         List<Rate> rates = Values.allowance(text);
         policy.limits(rates);
         return rates;

@@ -7,7 +7,7 @@ import org.springframework.util.MimeType;
 
 /**
  * The page's files. It asks for them at its own address, as {@code ?file=page.js}, so they follow any base path, proxy
- * and security rule, and none is inline for an application's content security policy to forbid.
+ * and security policy, and none is inline for an application's content security policy to forbid.
  */
 final class LivePage {
 

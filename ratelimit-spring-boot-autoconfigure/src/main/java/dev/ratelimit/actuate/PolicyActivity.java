@@ -1,20 +1,20 @@
 package dev.ratelimit.actuate;
 
-import dev.ratelimit.engine.Caller;
-import dev.ratelimit.engine.Signal;
-import dev.ratelimit.engine.Watcher;
-import dev.ratelimit.store.Key;
+import dev.ratelimit.engine.DecisionEvent;
+import dev.ratelimit.engine.DecisionListener;
+import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.key.KeyDigest;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /** What this instance has lately decided under one policy. In shadow mode, "refused" is what it would have refused. */
-final class PolicyActivity implements Watcher {
+final class PolicyActivity implements DecisionListener {
 
     private static final int RATE_SECONDS = 10;
 
-    private final Tally allowed = new Tally();
-    private final Tally refused = new Tally();
+    private final RollingCounter allowed = new RollingCounter();
+    private final RollingCounter refused = new RollingCounter();
     private final LongAdder inShadow = new LongAdder();
     private final LongAdder fallbacks = new LongAdder();
     private final TopKeys busiest = new TopKeys();
@@ -23,11 +23,11 @@ final class PolicyActivity implements Watcher {
     private volatile long secondBegan = System.nanoTime();
 
     @Override
-    public void on(Signal signal, @Nullable Caller caller) {
+    public void on(DecisionEvent event, @Nullable ClientKey caller) {
         if (caller == null) {
             return;
         }
-        switch (signal) {
+        switch (event) {
             case ALLOWED -> {
                 allowed.increment();
                 busiest.offer(caller);
@@ -42,7 +42,7 @@ final class PolicyActivity implements Watcher {
         }
     }
 
-    private void refused(Caller caller) {
+    private void refused(ClientKey caller) {
         refused.increment();
         busiest.offer(caller);
         mostRefused.offer(caller);
@@ -58,8 +58,8 @@ final class PolicyActivity implements Watcher {
     }
 
     @Nullable
-    Sighting find(Key key) {
-        Sighting found = mostRefused.find(key);
+    ClientKey find(KeyDigest key) {
+        ClientKey found = mostRefused.find(key);
         return found != null ? found : busiest.find(key);
     }
 
@@ -77,15 +77,15 @@ final class PolicyActivity implements Watcher {
                 listed(mostRefused, keys));
     }
 
-    private double rate(Tally tally) {
+    private double rate(RollingCounter counter) {
         double elapsed = RATE_SECONDS + (System.nanoTime() - secondBegan) / 1e9;
-        return Math.round(100 * tally.latest(RATE_SECONDS) / elapsed) / 100.0;
+        return Math.round(100 * counter.latest(RATE_SECONDS) / elapsed) / 100.0;
     }
 
     private static List<Report.KeyCount> listed(TopKeys keys, int most) {
         return keys.top(most).stream()
-                .map(each ->
-                        new Report.KeyCount(each.caller().label(), each.caller().id(), each.requests()))
+                .map(each -> new Report.KeyCount(
+                        KeyLabels.label(each.caller()), KeyLabels.id(each.caller()), each.requests()))
                 .toList();
     }
 }

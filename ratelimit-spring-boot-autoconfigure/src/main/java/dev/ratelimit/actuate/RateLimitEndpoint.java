@@ -1,14 +1,14 @@
 package dev.ratelimit.actuate;
 
-import dev.ratelimit.config.Catalogue;
+import dev.ratelimit.config.ConfiguredPolicies;
 import dev.ratelimit.config.RateLimitProperties;
 import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.PolicyRegistry;
+import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.override.NotStoredException;
+import dev.ratelimit.override.OverrideTarget;
 import dev.ratelimit.override.Overrides;
-import dev.ratelimit.override.Target;
-import dev.ratelimit.rule.Rule;
-import dev.ratelimit.rule.Rules;
-import dev.ratelimit.store.Backend;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -28,25 +28,20 @@ public class RateLimitEndpoint implements AutoCloseable {
 
     static final String ID = "ratelimit";
 
-    private final Rules rules;
-    private final Activity activity;
-    private final Callers callers;
+    private final PolicyRegistry policies;
+    private final ActivityTracker activity;
+    private final KeyLookup callers;
     private final Reporter reporter;
     private final Administration administration;
     private final Report.Instance instance;
     private final boolean admin;
 
-    public RateLimitEndpoint(
-            RateLimitProperties properties,
-            Catalogue catalogue,
-            Engine engine,
-            Backend store,
-            Overrides overrides,
-            String instanceName) {
-        this.rules = catalogue.rules();
-        this.activity = new Activity(rules);
-        this.callers = new Callers(activity, properties.ipv6Prefix());
-        this.reporter = new Reporter(catalogue, engine, store, overrides, activity, callers);
+    RateLimitEndpoint(ConfiguredPolicies configured, Engine engine, Overrides overrides, String instanceName) {
+        RateLimitProperties properties = configured.settings().properties();
+        this.policies = configured.registry();
+        this.activity = new ActivityTracker(policies);
+        this.callers = new KeyLookup(activity, engine.keyStates(), properties.ipv6Prefix());
+        this.reporter = new Reporter(configured, engine, overrides, activity, callers);
         this.administration = new Administration(overrides, engine);
         this.instance = new Report.Instance(instanceName, properties.region(), properties.enabled());
         this.admin = properties.admin().enabled();
@@ -67,9 +62,9 @@ public class RateLimitEndpoint implements AutoCloseable {
 
     @ReadOperation
     public WebEndpointResponse<Object> policy(@Selector String policyInPath, Arguments arguments) {
-        return answer(policyInPath, rule -> {
+        return answer(policyInPath, policy -> {
             arguments.allowOnly("key");
-            return report(rule, caller(rule, arguments.text("key")));
+            return report(policy, caller(policy, arguments.text("key")));
         });
     }
 
@@ -78,15 +73,14 @@ public class RateLimitEndpoint implements AutoCloseable {
         if (!admin) {
             return readOnly();
         }
-        return answer(policyInPath, rule -> {
-            ChangeRequest request =
-                    ChangeRequest.read(arguments, rule.policy().terms().policy());
-            Sighting caller = caller(rule, request.key());
-            administration.change(rule.policy(), caller, request, arguments.sender());
+        return answer(policyInPath, policy -> {
+            ChangeRequest request = ChangeRequest.read(arguments, policy);
+            ClientKey caller = caller(policy, request.key());
+            administration.change(policy, caller, request, arguments.sender());
             if (caller != null) {
                 callers.remember(caller);
             }
-            return report(rule, caller);
+            return report(policy, caller);
         });
     }
 
@@ -98,34 +92,32 @@ public class RateLimitEndpoint implements AutoCloseable {
         }
         return answer(() -> {
             arguments.allowOnly("key");
-            Rule rule = rules.find(policyInPath);
-            Sighting caller = caller(rule, arguments.text("key"));
-            Target target = new Target(
-                    rule == null
-                            ? Arguments.printable(policyInPath)
-                            : rule.policy().name(),
-                    caller == null ? null : caller.key());
+            Policy policy = policies.find(policyInPath);
+            ClientKey caller = caller(policy, arguments.text("key"));
+            OverrideTarget target = new OverrideTarget(
+                    policy == null ? Arguments.printable(policyInPath) : policy.name(),
+                    caller == null ? null : caller.digest());
             return administration.remove(target, arguments.sender())
                     ? new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT)
                     : failure(WebEndpointResponse.STATUS_NOT_FOUND, "There is no override for " + target + ".");
         });
     }
 
-    private @Nullable Sighting caller(@Nullable Rule rule, @Nullable String key) {
-        return key == null ? null : callers.named(rule, key);
+    private @Nullable ClientKey caller(@Nullable Policy policy, @Nullable String key) {
+        return key == null ? null : callers.named(policy, key);
     }
 
-    private Report report(Rule rule, @Nullable Sighting caller) {
-        return caller == null ? reporter.policy(rule) : reporter.usage(rule, caller);
+    private Report report(Policy policy, @Nullable ClientKey caller) {
+        return caller == null ? reporter.policy(policy) : reporter.usage(policy, caller);
     }
 
-    private WebEndpointResponse<Object> answer(String policy, Function<Rule, Report> operation) {
-        Rule rule = rules.find(policy);
-        return rule == null
+    private WebEndpointResponse<Object> answer(String name, Function<Policy, Report> operation) {
+        Policy policy = policies.find(name);
+        return policy == null
                 ? failure(
                         WebEndpointResponse.STATUS_NOT_FOUND,
-                        "There is no policy named '" + Arguments.printable(policy) + "'.")
-                : answer(() -> ok(operation.apply(rule)));
+                        "There is no policy named '" + Arguments.printable(name) + "'.")
+                : answer(() -> ok(operation.apply(policy)));
     }
 
     private static WebEndpointResponse<Object> answer(Supplier<WebEndpointResponse<Object>> operation) {

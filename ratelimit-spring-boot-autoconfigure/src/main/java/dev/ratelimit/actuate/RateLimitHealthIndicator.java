@@ -1,19 +1,14 @@
 package dev.ratelimit.actuate;
 
+import dev.ratelimit.engine.Engine;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 
 /** Always up: the application serves without Redis, and restarting every instance would not bring Redis back. */
-public final class RateLimitHealthIndicator implements HealthIndicator {
-
-    private final StoreHealth health;
-
-    public RateLimitHealthIndicator(StoreHealth health) {
-        this.health = health;
-    }
+record RateLimitHealthIndicator(Engine engine) implements HealthIndicator {
 
     @Override
     public Health health() {
-        return Health.up().withDetails(health.details()).build();
+        return Health.up().withDetails(engine.storeStatus().details()).build();
     }
 }

@@ -1,14 +1,13 @@
 package dev.ratelimit.actuate;
 
+import dev.ratelimit.engine.DecisionEvent;
 import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.LivePolicy;
-import dev.ratelimit.engine.Signal;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.PolicyRegistry;
 import dev.ratelimit.policy.OnFailure;
-import dev.ratelimit.policy.Policy;
-import dev.ratelimit.rule.Rules;
-import dev.ratelimit.store.Backend;
+import dev.ratelimit.policy.PolicyDefinition;
+import dev.ratelimit.store.redis.CallCounts;
 import dev.ratelimit.store.redis.RedisStore;
-import dev.ratelimit.store.redis.Traffic;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -25,39 +24,39 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The limiter's meters. Their tags come from configuration alone, so no traffic adds a series. */
-public final class RateLimitMetrics implements MeterBinder {
+final class RateLimitMetrics implements MeterBinder {
 
     private static final Duration[] LATENCY_BUCKETS = LongStream.of(
                     100, 250, 500, 1_000, 2_500, 5_000, 10_000, 25_000, 50_000, 100_000, 250_000, 1_000_000)
             .mapToObj(micros -> Duration.ofNanos(micros * 1_000))
             .toArray(Duration[]::new);
 
-    private final Rules rules;
+    private final PolicyRegistry policies;
     private final Engine engine;
-    private final Backend store;
+
     private final Tags common;
 
-    public RateLimitMetrics(Rules rules, Engine engine, Backend store, @Nullable String region) {
-        this.rules = rules;
+    RateLimitMetrics(PolicyRegistry policies, Engine engine, @Nullable String region) {
+        this.policies = policies;
         this.engine = engine;
-        this.store = store;
+
         this.common = region == null || region.isBlank() ? Tags.empty() : Tags.of("region", region.strip());
     }
 
     @Override
     public void bindTo(MeterRegistry registry) {
-        rules.subscribe(rule -> bindPolicy(rule.policy(), registry));
+        policies.subscribe(policy -> bindPolicy(policy, registry));
         Timer latency = Timer.builder("ratelimit.latency")
                 .description("Time to decide, without the time that max-wait held the request")
                 .serviceLevelObjectives(LATENCY_BUCKETS)
                 .tags(common)
                 .register(registry);
-        engine.timeWith(nanos -> latency.record(nanos, TimeUnit.NANOSECONDS));
-        Gauge.builder("ratelimit.degraded", store, each -> each.status().degraded() ? 1 : 0)
+        engine.recordLatencyWith(nanos -> latency.record(nanos, TimeUnit.NANOSECONDS));
+        Gauge.builder("ratelimit.degraded", engine, each -> each.storeStatus().degraded() ? 1 : 0)
                 .description("1 while Redis is unusable and policies follow on-failure, else 0")
                 .tags(common)
                 .register(registry);
-        if (store instanceof RedisStore redis) {
+        if (engine.store() instanceof RedisStore redis) {
             bindRedis(redis, registry);
         }
     }
@@ -67,54 +66,53 @@ public final class RateLimitMetrics implements MeterBinder {
                 .description("Decisions waiting to be sent to Redis")
                 .tags(common)
                 .register(registry);
-        FunctionCounter.builder("ratelimit.redis.calls", redis.traffic(), Traffic::calls)
+        FunctionCounter.builder("ratelimit.redis.calls", redis.callCounts(), CallCounts::calls)
                 .description("Script calls that carried decisions to Redis")
                 .tags(common)
                 .register(registry);
-        FunctionCounter.builder("ratelimit.redis.decisions", redis.traffic(), Traffic::decisions)
+        FunctionCounter.builder("ratelimit.redis.decisions", redis.callCounts(), CallCounts::decisions)
                 .description("Decisions sent to Redis; divided by the calls, the batch size")
                 .tags(common)
                 .register(registry);
     }
 
     /** Counters start at zero, or Prometheus would miss their first increase. */
-    private void bindPolicy(LivePolicy live, MeterRegistry registry) {
-        Policy policy = live.terms().policy();
-        Tags tags = common.and("policy", live.name());
-        Map<Signal, Counter> counters = new EnumMap<>(Signal.class);
-        for (Signal signal : Signal.values()) {
-            if (possible(signal, policy)) {
-                counters.put(signal, counter(signal).tags(tags).register(registry));
+    private void bindPolicy(Policy policy, MeterRegistry registry) {
+        Tags tags = common.and("policy", policy.name());
+        Map<DecisionEvent, Counter> counters = new EnumMap<>(DecisionEvent.class);
+        for (DecisionEvent event : DecisionEvent.values()) {
+            if (possible(event, policy.definition())) {
+                counters.put(event, counter(event).tags(tags).register(registry));
             }
         }
-        live.watch((signal, caller) -> {
-            Counter counter = counters.get(signal);
+        policy.addListener((event, caller) -> {
+            Counter counter = counters.get(event);
             if (counter != null) {
                 counter.increment();
             }
         });
-        if (policy.concurrency() != null) {
-            Gauge.builder("ratelimit.slots", live, LivePolicy::slotsInUse)
+        if (policy.definition().concurrency() != null) {
+            Gauge.builder("ratelimit.slots", policy, Policy::slotsInUse)
                     .description("Concurrency slots that this instance holds")
                     .tags(tags)
                     .register(registry);
         }
     }
 
-    private static boolean possible(Signal signal, Policy policy) {
-        return switch (signal) {
-            case UNAVAILABLE -> policy.sharing().onFailure() == OnFailure.CLOSED;
+    private static boolean possible(DecisionEvent event, PolicyDefinition policy) {
+        return switch (event) {
+            case UNAVAILABLE -> policy.distribution().onFailure() == OnFailure.CLOSED;
             case SOFT_LIMIT -> policy.softLimit() < 1;
             default -> true;
         };
     }
 
-    private static Counter.Builder counter(Signal signal) {
-        return switch (signal) {
+    private static Counter.Builder counter(DecisionEvent event) {
+        return switch (event) {
             case ALLOWED, REFUSED, SHADOW_REFUSED, UNAVAILABLE ->
                 Counter.builder("ratelimit.decisions")
                         .description("Decisions, by policy and outcome")
-                        .tag("outcome", signal.name().toLowerCase(Locale.ROOT));
+                        .tag("outcome", event.name().toLowerCase(Locale.ROOT));
             case FALLBACK -> Counter.builder("ratelimit.fallbacks").description("Decisions made without Redis");
             case SOFT_LIMIT ->
                 Counter.builder("ratelimit.soft.limit.hits").description("Requests allowed above the soft limit");

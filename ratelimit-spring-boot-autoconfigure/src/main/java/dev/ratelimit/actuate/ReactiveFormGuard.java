@@ -19,11 +19,11 @@ import reactor.core.publisher.Mono;
  * Keeps forms away from the endpoint under WebFlux. There the hidden-method filter can turn another site's form into a
  * DELETE, and the operation is not shown the form's fields, so it cannot tell.
  */
-public final class ReactiveFormGuard implements WebFilter {
+final class ReactiveFormGuard implements WebFilter {
 
     private final Supplier<PathPattern> endpoint;
 
-    public ReactiveFormGuard(Supplier<PathMappedEndpoints> endpoints) {
+    ReactiveFormGuard(Supplier<PathMappedEndpoints> endpoints) {
         this.endpoint = SingletonSupplier.of(() -> PathPatternParser.defaultInstance.parse(
                 endpoints.get().getPath(EndpointId.of(RateLimitEndpoint.ID)) + "/**"));
     }

@@ -2,26 +2,24 @@ package dev.ratelimit.actuate;
 
 import static java.util.stream.Collectors.toMap;
 
-import dev.ratelimit.config.Catalogue;
+import dev.ratelimit.config.ConfiguredPolicies;
 import dev.ratelimit.config.Spelling;
-import dev.ratelimit.engine.Claim;
+import dev.ratelimit.engine.EffectiveLimits;
 import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.LivePolicy;
-import dev.ratelimit.engine.Standing;
-import dev.ratelimit.engine.Terms;
-import dev.ratelimit.engine.Verdict;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.expression.Expression;
-import dev.ratelimit.expression.Purpose;
-import dev.ratelimit.expression.Scope;
+import dev.ratelimit.expression.ExpressionKind;
+import dev.ratelimit.expression.ExpressionRoot;
+import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.override.OverrideTarget;
 import dev.ratelimit.override.Overrides;
 import dev.ratelimit.override.PolicyOverride;
-import dev.ratelimit.override.Target;
 import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Mode;
-import dev.ratelimit.rule.Rule;
-import dev.ratelimit.store.Backend;
-import dev.ratelimit.store.Outcome;
+import dev.ratelimit.policy.PolicyDefinition;
+import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.StoreStatus;
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.web.Responses;
@@ -42,46 +40,45 @@ final class Reporter {
     private static final int KEYS_IN_DETAIL = 10;
     private static final int SECONDS_A_STEP_IN_OVERVIEW = 6;
 
-    private final Catalogue catalogue;
+    private final ConfiguredPolicies configured;
     private final Engine engine;
-    private final Backend store;
+
     private final Overrides overrides;
-    private final Activity activity;
-    private final Callers callers;
+    private final ActivityTracker activity;
+    private final KeyLookup callers;
 
     Reporter(
-            Catalogue catalogue,
+            ConfiguredPolicies configured,
             Engine engine,
-            Backend store,
             Overrides overrides,
-            Activity activity,
-            Callers callers) {
-        this.catalogue = catalogue;
+            ActivityTracker activity,
+            KeyLookup callers) {
+        this.configured = configured;
         this.engine = engine;
-        this.store = store;
+
         this.overrides = overrides;
         this.activity = activity;
         this.callers = callers;
     }
 
     Report overview(Report.Instance instance, boolean admin) {
-        StoreStatus status = store.status();
-        Map<Rule, List<String>> paths = paths();
+        StoreStatus status = engine.storeStatus();
+        Map<Policy, List<String>> paths = paths();
         return new Report.Overview(
                 instance,
                 new Report.Store(
-                        status.type(), status.address(), status.degraded(), status.trouble(), time(status.since())),
+                        status.type(), status.address(), status.degraded(), status.failure(), time(status.since())),
                 admin,
-                catalogue.rules().all().stream()
-                        .map(rule -> policy(rule, paths, KEYS_IN_OVERVIEW, SECONDS_A_STEP_IN_OVERVIEW, null))
+                configured.registry().all().stream()
+                        .map(policy -> policy(policy, paths, KEYS_IN_OVERVIEW, SECONDS_A_STEP_IN_OVERVIEW, null))
                         .toList(),
                 overrides(any -> true));
     }
 
-    Report policy(Rule rule) {
-        String name = rule.policy().name();
+    Report policy(Policy policy) {
+        String name = policy.name();
         return policy(
-                rule,
+                policy,
                 paths(),
                 KEYS_IN_DETAIL,
                 1,
@@ -89,79 +86,79 @@ final class Reporter {
     }
 
     private Report.Policy policy(
-            Rule rule, Map<Rule, List<String>> paths, int keys, int step, @Nullable List<Report.OverrideInForce> own) {
-        LivePolicy live = rule.policy();
-        Terms terms = live.terms();
-        Report.Configured inForce = summary(terms);
-        Report.Configured configured = summary(live.configured());
+            Policy policy,
+            Map<Policy, List<String>> paths,
+            int keys,
+            int step,
+            @Nullable List<Report.OverrideInForce> own) {
+        PolicyDefinition definition = policy.definition();
+        EffectiveLimits limits = policy.limits();
+        Report.Configured inForce = summary(limits);
+        Report.Configured asConfigured = summary(policy.configuredLimits());
         Map<String, List<String>> plans = new LinkedHashMap<>();
-        terms.policy().plans().keySet().forEach(plan -> plans.put(plan, texts(terms.limits(plan))));
+        definition.plans().keySet().forEach(plan -> plans.put(plan, texts(limits.ofPlan(plan))));
         return new Report.Policy(
-                live.name(),
+                policy.name(),
                 inForce.mode(),
                 inForce.limits(),
                 plans,
-                Spelling.of(terms.policy().algorithm()),
-                String.valueOf(rule.expressions().get(Purpose.KEY)),
-                paths.getOrDefault(rule, List.of()),
-                configured.equals(inForce) ? null : configured,
-                activity.of(live).figures(keys, step, terms.policy().concurrency() == null ? null : live.slotsInUse()),
+                Spelling.of(definition.algorithm()),
+                policy.keyExpression().text(),
+                paths.getOrDefault(policy, List.of()),
+                asConfigured.equals(inForce) ? null : asConfigured,
+                activity.of(policy).figures(keys, step, definition.concurrency() == null ? null : policy.slotsInUse()),
                 own);
     }
 
-    private Map<Rule, List<String>> paths() {
-        return catalogue.routes().stream().collect(toMap(Route::rule, Route::paths));
+    private Map<Policy, List<String>> paths() {
+        return configured.routes().stream().collect(toMap(Route::policy, Route::paths));
     }
 
-    Report usage(Rule rule, Sighting caller) {
-        Terms terms = rule.policy().terms();
+    Report usage(Policy policy, ClientKey caller) {
         List<String> notes = new ArrayList<>();
-        Verdict verdict = engine.peek(claim(rule, caller, notes));
-        if (verdict.standings().stream().anyMatch(each -> each.outcome().degraded())) {
+        Reservation peek = engine.peek(policy, caller, planOf(policy, caller, notes));
+        if (peek.figures().stream().anyMatch(Charge::degraded)) {
             notes.add("Redis is unusable, so these figures are this instance's alone.");
         }
-        Mode mode = terms.policy().mode();
-        if (mode != Mode.ENFORCE) {
-            notes.add("The policy's mode is " + Spelling.of(mode) + ", so it refuses nobody.");
+        if (policy.mode() != Mode.ENFORCE) {
+            notes.add("The policy's mode is " + Spelling.of(policy.mode()) + ", so it refuses nobody.");
         }
-        Target target = new Target(rule.policy().name(), caller.key());
+        OverrideTarget target = new OverrideTarget(policy.name(), caller.digest());
         return new Report.Usage(
                 target.policy(),
-                caller.label(),
-                caller.id(),
-                verdict.allowed(),
-                terms.blocks(caller.key()),
-                verdict.standings().stream()
-                        .filter(Standing::hasFigures)
+                KeyLabels.label(caller),
+                KeyLabels.id(caller),
+                peek.allowed(),
+                policy.limits().blocks(caller),
+                peek.figures().stream()
+                        .filter(Charge::hasFigures)
                         .map(Reporter::usage)
                         .toList(),
                 notes,
                 overrides(target::equals));
     }
 
-    private static Claim claim(Rule rule, Sighting caller, List<String> notes) {
-        Expression plan = rule.expressions().get(Purpose.PLAN);
-        if (plan != null && (plan.needsCall() || !caller.whole())) {
-            notes.add("The caller's plan cannot be told from "
-                    + (plan.needsCall() ? "outside a request" : "its id")
+    private static @Nullable String planOf(Policy policy, ClientKey caller, List<String> notes) {
+        Expression plan = policy.expressions().get(ExpressionKind.PLAN);
+        if (plan != null && (plan.needsCall() || !caller.hasWholeText())) {
+            notes.add("The caller's plan cannot be told from " + (plan.needsCall() ? "outside a request" : "its id")
                     + ", so this is its usage against the policy's own limit.");
-            return rule.policy().claim(caller.caller(), null, 1);
+            return null;
         }
-        return rule.claim(caller.caller(), 1, new Scope(null, () -> null));
+        return policy.planOf(caller, ExpressionRoot.empty());
     }
 
-    private static Report.LimitUsage usage(Standing standing) {
-        Outcome outcome = standing.outcome();
-        boolean waits = !outcome.fits() && outcome.retryIn() != Outcome.NEVER;
+    private static Report.LimitUsage usage(Charge charge) {
+        boolean waits = !charge.fits() && charge.retryIn() != Charge.NEVER;
         return new Report.LimitUsage(
-                text(standing.limit()),
-                standing.limit().capacity(),
-                outcome.remaining(),
-                time(Ticker.instant(outcome.resetAt())),
-                waits ? Responses.seconds(outcome.retryIn()) : null);
+                text(charge.limit()),
+                charge.limit().capacity(),
+                charge.remaining(),
+                time(Ticker.instant(charge.resetAt())),
+                waits ? Responses.seconds(charge.retryIn()) : null);
     }
 
-    private List<Report.OverrideInForce> overrides(Predicate<Target> wanted) {
+    private List<Report.OverrideInForce> overrides(Predicate<OverrideTarget> wanted) {
         return overrides.inForce().stream()
                 .filter(override -> wanted.test(override.target()))
                 .map(this::override)
@@ -169,13 +166,14 @@ final class Reporter {
     }
 
     private Report.OverrideInForce override(PolicyOverride override) {
-        Target target = override.target();
-        Sighting caller =
-                target.key() == null ? null : callers.known(catalogue.rules().find(target.policy()), target.key());
+        OverrideTarget target = override.target();
+        ClientKey caller = target.key() == null
+                ? null
+                : callers.known(configured.registry().find(target.policy()), target.key());
         return new Report.OverrideInForce(
                 target.policy(),
-                caller == null ? null : caller.label(),
-                caller == null ? null : caller.id(),
+                caller == null ? null : KeyLabels.label(caller),
+                caller == null ? null : KeyLabels.id(caller),
                 override.setting().name(),
                 override.setting().value(),
                 override.by(),
@@ -183,8 +181,8 @@ final class Reporter {
                 override.until() == null ? null : time(override.until()));
     }
 
-    private static Report.Configured summary(Terms terms) {
-        return new Report.Configured(Spelling.of(terms.policy().mode()), texts(terms.limits(null)));
+    private static Report.Configured summary(EffectiveLimits limits) {
+        return new Report.Configured(Spelling.of(limits.mode()), texts(limits.ofPlan(null)));
     }
 
     private static List<String> texts(List<Limit> limits) {

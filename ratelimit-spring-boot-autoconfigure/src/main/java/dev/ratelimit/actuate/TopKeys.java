@@ -1,7 +1,7 @@
 package dev.ratelimit.actuate;
 
-import dev.ratelimit.engine.Caller;
-import dev.ratelimit.store.Key;
+import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.key.KeyDigest;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -33,9 +33,9 @@ final class TopKeys {
     private long weightThisSecond;
 
     /** A caller and about how many requests it made. */
-    record Count(Sighting caller, long requests) {}
+    record Count(ClientKey caller, long requests) {}
 
-    void offer(Caller caller) {
+    void offer(ClientKey caller) {
         int weight = stride;
         if ((weight == 1 || (ThreadLocalRandom.current().nextInt() & (weight - 1)) == 0) && lock.tryLock()) {
             try {
@@ -46,18 +46,18 @@ final class TopKeys {
         }
     }
 
-    private void count(Caller caller, int weight) {
+    private void count(ClientKey caller, int weight) {
         weightThisSecond += weight;
         if (++samples > SAMPLES_A_SECOND) {
             samples = SAMPLES_A_SECOND / 2;
             stride = Math.min(LONGEST_STRIDE, weight * 2);
         }
-        long digest = caller.key().high();
+        int hash = caller.hashCode();
         int lowest = 0;
         long lowestRank = Long.MAX_VALUE;
         for (int i = 0; i < entries.size(); i++) {
             Entry entry = entries.get(i);
-            if (entry.digest == digest && entry.caller.key().equals(caller.key())) {
+            if (entry.hash == hash && entry.caller.equals(caller)) {
                 entry.thisMinute += weight;
                 return;
             }
@@ -95,10 +95,10 @@ final class TopKeys {
     }
 
     @Nullable
-    Sighting find(Key key) {
+    ClientKey find(KeyDigest key) {
         return all().stream()
                 .map(Count::caller)
-                .filter(caller -> caller.key().equals(key))
+                .filter(caller -> caller.digest().equals(key))
                 .findAny()
                 .orElse(null);
     }
@@ -115,8 +115,8 @@ final class TopKeys {
     }
 
     private static final class Entry {
-        final long digest;
-        final Sighting caller;
+        final int hash;
+        final ClientKey caller;
 
         /** Counts towards its place but is not reported, or a caller that was sampled once would look busy. */
         long credit;
@@ -124,9 +124,9 @@ final class TopKeys {
         long thisMinute = 1;
         long lastMinute;
 
-        Entry(Caller caller, long credit) {
-            this.digest = caller.key().high();
-            this.caller = Sighting.of(caller);
+        Entry(ClientKey caller, long credit) {
+            this.hash = caller.hashCode();
+            this.caller = caller.abbreviated();
             this.credit = credit;
         }
 

@@ -1,10 +1,7 @@
 package dev.ratelimit.aop;
 
 import dev.ratelimit.engine.Engine;
-import dev.ratelimit.expression.Identities;
-import dev.ratelimit.expression.Scope;
-import dev.ratelimit.rule.Exchange;
-import dev.ratelimit.rule.Surroundings;
+import dev.ratelimit.security.Identities;
 import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.concurrent.CompletionStage;
@@ -17,22 +14,20 @@ import org.springframework.core.MethodClassKey;
 import org.springframework.util.ClassUtils;
 
 /** Limits calls to annotated methods. */
-public final class RateLimitInterceptor implements MethodInterceptor {
+final class RateLimitInterceptor implements MethodInterceptor {
 
     private static final boolean REACTOR =
             ClassUtils.isPresent("reactor.core.publisher.Mono", RateLimitInterceptor.class.getClassLoader());
 
     private final Engine engine;
-    private final Guards source;
-    private final Surroundings surroundings;
-    private final @Nullable ReactiveCalls reactive;
-    private final Map<MethodClassKey, Guard> guards = new ConcurrentHashMap<>();
+    private final MethodLimitsSource source;
+    private final CurrentRequestProvider requests;
+    private final Map<MethodClassKey, MethodLimits> byMethod = new ConcurrentHashMap<>();
 
-    public RateLimitInterceptor(Engine engine, Guards source, Surroundings surroundings, Identities identities) {
+    RateLimitInterceptor(Engine engine, MethodLimitsSource source, CurrentRequestProvider requests) {
         this.engine = engine;
         this.source = source;
-        this.surroundings = surroundings;
-        this.reactive = REACTOR ? new ReactiveCalls(engine, surroundings, identities) : null;
+        this.requests = requests;
     }
 
     @Override
@@ -41,32 +36,32 @@ public final class RateLimitInterceptor implements MethodInterceptor {
         if (target == null || !engine.enabled()) {
             return invocation.proceed();
         }
-        Guard guard = guard(invocation.getMethod(), target);
-        if (reactive != null) {
-            if (guard.isReactive()) {
-                return reactive.limit(guard, (ProxyMethodInvocation) invocation);
+        MethodLimits limits = limitsOf(invocation.getMethod(), target);
+        CurrentRequest request = requests.current();
+        if (REACTOR) {
+            if (limits.isReactive()) {
+                return new ReactiveCall(engine, limits, (ProxyMethodInvocation) invocation, request).publisher();
             }
-            ReactiveCalls.refuseToBlock(guard.method());
+            ReactiveCall.refuseToBlock(limits.method());
         }
-        Exchange exchange = surroundings.exchange();
-        Scope scope = surroundings.scope(exchange, guard.parameterNames(), invocation.getArguments());
-        return run(new Call(engine, guard, invocation, exchange, scope));
+        return run(new LimitedCall(
+                engine, limits, invocation, request, request == null ? Identities::current : request::identity));
     }
 
-    private Guard guard(Method method, Object target) {
+    private MethodLimits limitsOf(Method method, Object target) {
         MethodClassKey key = new MethodClassKey(method, target.getClass());
-        Guard guard = guards.get(key);
-        if (guard == null) {
-            guard = source.of(method, ClassUtils.getUserClass(target));
-            guards.put(key, guard);
+        MethodLimits limits = byMethod.get(key);
+        if (limits == null) {
+            limits = source.of(method, ClassUtils.getUserClass(target));
+            byMethod.put(key, limits);
         }
-        return guard;
+        return limits;
     }
 
-    private static @Nullable Object run(Call call) throws Throwable {
+    private static @Nullable Object run(LimitedCall call) throws Throwable {
         Object result;
         try {
-            result = call.answer(call.charge());
+            result = call.proceed(call.charge());
         } catch (Throwable failure) {
             call.end(failure);
             throw failure;

@@ -1,6 +1,6 @@
 package dev.ratelimit.compat;
 
-import dev.ratelimit.actuate.StoreHealth;
+import dev.ratelimit.engine.Engine;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
@@ -14,17 +14,17 @@ import org.springframework.core.type.AnnotationMetadata;
 import org.springframework.util.ClassUtils;
 
 /** Makes the health indicator from Boot 3.5's types, which the Boot 4 that this is compiled against has moved. */
-public final class Boot3HealthIndicator implements FactoryBean<Object> {
+final class Boot3HealthIndicator implements FactoryBean<Object> {
 
-    public static final String TYPE = "org.springframework.boot.actuate.health.HealthIndicator";
+    static final String TYPE = "org.springframework.boot.actuate.health.HealthIndicator";
 
     private static final String NAME = "rateLimitHealthIndicator";
 
     private final Class<?> type = indicatorType();
-    private final StoreHealth store;
+    private final Engine engine;
 
-    public Boot3HealthIndicator(StoreHealth store) {
-        this.store = store;
+    Boot3HealthIndicator(Engine engine) {
+        this.engine = engine;
     }
 
     private static Class<?> indicatorType() {
@@ -48,12 +48,14 @@ public final class Boot3HealthIndicator implements FactoryBean<Object> {
     /** {@code Health.up().withDetails(…).build()}. */
     Object up(Class<?> health) throws ReflectiveOperationException {
         Object builder = health.getMethod("up").invoke(null);
-        builder.getClass().getMethod("withDetails", Map.class).invoke(builder, store.details());
+        builder.getClass()
+                .getMethod("withDetails", Map.class)
+                .invoke(builder, engine.storeStatus().details());
         return builder.getClass().getMethod("build").invoke(builder);
     }
 
     /** Declares the bean's type, or Spring would make the factory and the store early just to ask for it. */
-    public static final class Registrar implements ImportBeanDefinitionRegistrar {
+    static final class Registrar implements ImportBeanDefinitionRegistrar {
 
         @Override
         public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {

@@ -1,13 +1,13 @@
 package dev.ratelimit.config;
 
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.aop.Annotations;
 import dev.ratelimit.aop.Fallback;
-import dev.ratelimit.aop.Guard;
+import dev.ratelimit.aop.LimitAnnotations;
+import dev.ratelimit.aop.MethodLimits;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.PolicyRegistry;
 import dev.ratelimit.expression.Expression;
-import dev.ratelimit.expression.Purpose;
-import dev.ratelimit.rule.Rule;
-import dev.ratelimit.rule.Rules;
+import dev.ratelimit.expression.ExpressionKind;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -43,23 +43,23 @@ final class AnnotationReader {
 
     private static final Set<String> BESIDE_A_NAME = Set.of("key", "when", "cost");
 
-    private final Rules rules;
-    private final RuleReader reader;
+    private final PolicyRegistry policies;
+    private final ExpressionReader reader;
     private final Environment environment;
     private final Problems problems;
-    private final Map<MethodClassKey, Guard> guards = new HashMap<>();
+    private final Map<MethodClassKey, MethodLimits> byMethod = new HashMap<>();
 
-    AnnotationReader(Rules rules, RuleReader reader, Environment environment, Problems problems) {
-        this.rules = rules;
+    AnnotationReader(PolicyRegistry policies, ExpressionReader reader, Environment environment, Problems problems) {
+        this.policies = policies;
         this.reader = reader;
         this.environment = environment;
         this.problems = problems;
     }
 
-    synchronized Guard guard(Method called, Class<?> beanType) {
+    synchronized MethodLimits limitsOf(Method called, Class<?> beanType) {
         Class<?> type = Proxy.isProxyClass(beanType) ? interfaceWith(called, beanType) : beanType;
         Method method = AopUtils.getMostSpecificMethod(called, type);
-        return guards.computeIfAbsent(new MethodClassKey(method, type), key -> read(method, type));
+        return byMethod.computeIfAbsent(new MethodClassKey(method, type), key -> read(method, type));
     }
 
     /** A bean such as a repository is nothing but its interfaces. */
@@ -70,7 +70,7 @@ final class AnnotationReader {
                 .orElse(proxy);
     }
 
-    private Guard read(Method method, Class<?> type) {
+    private MethodLimits read(Method method, Class<?> type) {
         String site = "@RateLimited on " + type.getSimpleName() + "." + method.getName();
         int barring = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
         if (barring != 0) {
@@ -87,37 +87,37 @@ final class AnnotationReader {
                 ? "The method has none."
                 : names != null ? "Use #" + String.join(", #", names) + "." : "Compile with -parameters, or use #p0.";
 
-        List<Rule> found = new ArrayList<>();
+        List<Policy> found = new ArrayList<>();
         Map<String, Fallback> fallbacks = new HashMap<>();
         int inline = 0;
-        for (RateLimited annotation : Annotations.governing(method, type)) {
+        for (RateLimited annotation : LimitAnnotations.governing(method, type)) {
             Map<String, String> attributes = attributes(annotation, site);
             String named = attributes.remove("value");
             String fallbackName = attributes.remove("fallback");
             String name = named != null ? named : inlineName(method, type, ++inline);
             Declaration declared = declare(name, attributes, site);
-            Rule rule = named != null ? namedRule(declared, attributes, site) : reader.read(declared);
+            Policy policy = named != null ? namedPolicy(declared, attributes, site) : reader.policy(declared);
             Fallback fallback = declared.read("fallback", fallbackName, each -> Fallback.find(each, method, type));
-            if (rule != null) {
+            if (policy != null) {
                 if (named == null) {
-                    rules.add(rule);
+                    policies.add(policy);
                 }
-                RuleReader.checkVariables(declared, rule, parameters, advice);
-                checkAsync(rule, method, type, site);
-                found.add(rule);
+                ExpressionReader.checkVariables(declared, policy, parameters, advice);
+                checkAsync(policy, method, type, site);
+                found.add(policy);
                 if (fallback != null) {
-                    fallbacks.put(rule.policy().name(), fallback);
+                    fallbacks.put(policy.name(), fallback);
                 }
             }
         }
-        return new Guard(method, List.copyOf(found), parameters, fallbacks);
+        return new MethodLimits(method, List.copyOf(found), parameters, fallbacks);
     }
 
-    private void checkAsync(Rule rule, Method method, Class<?> type, String site) {
-        Expression key = rule.expressions().get(Purpose.KEY);
+    private void checkAsync(Policy policy, Method method, Class<?> type, String site) {
+        Expression key = policy.keyExpression();
         boolean async = AnnotatedElementUtils.hasAnnotation(method, Async.class)
                 || AnnotatedElementUtils.hasAnnotation(type, Async.class);
-        if (async && key != null && key.needsRequest()) {
+        if (async && key.needsRequest()) {
             problems.add(
                     site + ", key",
                     key,
@@ -126,7 +126,7 @@ final class AnnotationReader {
         }
     }
 
-    /** As they are where the annotation is written, which may be an interface whose implementation renames them. */
+    /** The names where the annotation is written, which may be an interface whose implementation renames them. */
     private static String @Nullable [] parameterNames(Method method) {
         Object annotated = MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
                 .get(RateLimited.class)
@@ -136,7 +136,7 @@ final class AnnotationReader {
         return names != null ? names : discoverer.getParameterNames(method);
     }
 
-    /** Those that are set, by their names as properties. */
+    /** The attributes that are set, by their names as properties. */
     private Map<String, String> attributes(RateLimited annotation, String site) {
         Map<String, String> attributes = new TreeMap<>();
         BiConsumer<String, String> put = (name, text) -> {
@@ -177,21 +177,21 @@ final class AnnotationReader {
                 name, new StrictBinding(problems, place).bind(binder, "", PolicyProperties.class), place, problems);
     }
 
-    private @Nullable Rule namedRule(Declaration declared, Map<String, String> attributes, String site) {
+    private @Nullable Policy namedPolicy(Declaration declared, Map<String, String> attributes, String site) {
         attributes.forEach((property, value) -> declared.refuseIf(
                 !BESIDE_A_NAME.contains(property),
                 property,
                 value,
                 "The named policy decides this. Set it under ratelimit.policies." + declared.name()
                         + ", or drop the name."));
-        Rule rule = problems.read(site, declared.name(), rules::get);
-        Map<Purpose, Expression> replacements = reader.expressions(declared);
-        return rule == null || replacements.isEmpty() ? rule : rule.with(replacements);
+        Policy policy = problems.read(site, declared.name(), policies::get);
+        Map<ExpressionKind, Expression> replacements = reader.expressions(declared);
+        return policy == null || replacements.isEmpty() ? policy : policy.with(replacements);
     }
 
-    /** The same on every instance, since it names the allowance in Redis. */
+    /** An inline policy's name must be the same on every instance, since it names the usage in Redis. */
     private String inlineName(Method method, Class<?> type, int ordinal) {
-        boolean overloaded = Annotations.limitedMethods(type).stream()
+        boolean overloaded = LimitAnnotations.limitedMethods(type).stream()
                 .anyMatch(other -> other.getName().equals(method.getName())
                         && !Arrays.equals(other.getParameterTypes(), method.getParameterTypes()));
         String signature = overloaded
@@ -201,7 +201,7 @@ final class AnnotationReader {
                 : "";
         String member = "." + method.getName() + signature + (ordinal > 1 ? "." + ordinal : "");
         String name = plain(type.getSimpleName() + member);
-        for (int attempt = 1; rules.find(name) != null; attempt++) {
+        for (int attempt = 1; policies.find(name) != null; attempt++) {
             name = plain(type.getName() + member + (attempt > 1 ? "-" + attempt : ""));
         }
         return name;

@@ -1,8 +1,8 @@
 package dev.ratelimit.config;
 
-import dev.ratelimit.expression.Purpose;
+import dev.ratelimit.expression.ExpressionKind;
 import dev.ratelimit.policy.Mode;
-import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.PolicyDefinition;
 import dev.ratelimit.web.Route;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -13,7 +13,7 @@ import org.apache.commons.logging.LogFactory;
 import org.springframework.util.StringUtils;
 
 /** Reports what cannot work when a proxy asks about a request that this application never handles. */
-public final class GatewayChecks implements ConfigurationCheck {
+final class GatewayChecks implements ConfigurationCheck {
 
     private static final Log log = LogFactory.getLog(GatewayChecks.class);
 
@@ -26,7 +26,7 @@ public final class GatewayChecks implements ConfigurationCheck {
     private final Settings settings;
     private final List<Route> routes;
 
-    public GatewayChecks(Settings settings, List<Route> routes) {
+    GatewayChecks(Settings settings, List<Route> routes) {
         this.settings = settings;
         this.routes = routes;
     }
@@ -50,7 +50,7 @@ public final class GatewayChecks implements ConfigurationCheck {
     }
 
     private void check(Route route, Problems problems) {
-        Policy policy = route.rule().policy().terms().policy();
+        PolicyDefinition policy = route.policy().definition();
         if (policy.mode() == Mode.OFF) {
             return;
         }
@@ -62,9 +62,9 @@ public final class GatewayChecks implements ConfigurationCheck {
             log.warn(prefix + "max-wait is over 1s. Give the proxy a longer timeout than that, or it will take a"
                     + " check that waits for a failed one, and let the request through.");
         }
-        route.rule().expressions().forEach((purpose, expression) -> {
-            String property = prefix + Spelling.of(purpose);
-            if (purpose == Purpose.REFUND_WHEN) {
+        route.policy().expressions().forEach((kind, expression) -> {
+            String property = prefix + Spelling.of(kind);
+            if (kind == ExpressionKind.REFUND_WHEN) {
                 problems.add(property, expression, NO_RESPONSE);
             }
             unknowable(route).forEach((name, cause) -> {

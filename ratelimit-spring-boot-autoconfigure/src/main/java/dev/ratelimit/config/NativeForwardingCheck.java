@@ -1,35 +1,33 @@
 package dev.ratelimit.config;
 
-import dev.ratelimit.expression.Purpose;
+import dev.ratelimit.engine.PolicyRegistry;
 import dev.ratelimit.web.ClientAddresses;
 import java.util.Arrays;
 import java.util.Objects;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
+import org.springframework.util.ClassUtils;
 
 /**
  * Under {@code native} forwarding a server replaces the peer's address before any filter sees it. This finds
  * the set-ups in which a client could choose the replacement.
  */
-public record NativeForwardingCheck(Settings settings, Catalogue catalogue, ApplicationContext context)
+record NativeForwardingCheck(Settings settings, PolicyRegistry policies, ApplicationContext context)
         implements ConfigurationCheck {
 
     private static final String STRATEGY = "server.forward-headers-strategy";
-    private static final Pattern CREDULOUS_SERVER =
-            Pattern.compile("(?i)(jetty|undertow)(Servlet|Reactive)WebServerFactory");
+    private static final String SERVER_FACTORY = "org.springframework.boot.web.server.WebServerFactory";
 
     @Override
     public void check(Problems problems) {
         // Reactor Netty keeps the real peer, and the reactive filter reads that.
-        if (!settings.forwardStrategy().equals("native") || context.containsBean("nettyReactiveWebServerFactory")) {
+        if (!settings.forwardStrategy().equals("native") || runsOn("Netty")) {
             return;
         }
-        boolean countsAddresses = catalogue.rules().all().stream()
-                .anyMatch(rule -> !Objects.requireNonNull(rule.expressions().get(Purpose.KEY))
-                        .is("global"));
-        if (countsAddresses
-                && Arrays.stream(context.getBeanDefinitionNames()).anyMatch(CREDULOUS_SERVER.asMatchPredicate())) {
+        boolean countsAddresses = policies.all().stream()
+                .anyMatch(policy -> !policy.keyExpression().is("global"));
+        if (countsAddresses && (runsOn("Jetty") || runsOn("Undertow"))) {
             problems.add(
                     STRATEGY,
                     "native",
@@ -49,5 +47,17 @@ public record NativeForwardingCheck(Settings settings, Catalogue catalogue, Appl
                     "Under native forwarding the server believes " + tomcats + " from a private proxy first. Set "
                             + STRATEGY + " to framework.");
         }
+    }
+
+    /** Goes by the class's simple name, since the server factories are in different packages on each Boot line. */
+    private boolean runsOn(String server) {
+        if (!ClassUtils.isPresent(SERVER_FACTORY, context.getClassLoader())) {
+            return false;
+        }
+        return Arrays.stream(context.getBeanNamesForType(
+                        ClassUtils.resolveClassName(SERVER_FACTORY, context.getClassLoader())))
+                .flatMap(
+                        name -> Stream.<Class<?>>iterate(context.getType(name), Objects::nonNull, Class::getSuperclass))
+                .anyMatch(type -> type.getSimpleName().startsWith(server));
     }
 }

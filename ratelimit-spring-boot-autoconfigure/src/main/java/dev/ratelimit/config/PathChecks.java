@@ -30,7 +30,7 @@ public final class PathChecks {
             Collection<String> handlerPatterns,
             Problems problems) {
         for (Route route : routes) {
-            String policy = "ratelimit.policies." + route.rule().policy().name();
+            String policy = "ratelimit.policies." + route.policy().name();
             route.paths().forEach(pattern -> warnIfMeantAsPrefix(policy, pattern, handlerPatterns));
             Map.of(".paths", route.paths(), ".exclude-paths", route.excludePaths())
                     .forEach((property, patterns) -> {

@@ -1,29 +1,28 @@
 package dev.ratelimit.config;
 
+import java.util.Arrays;
+import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
 
 /**
  * Boot prefers Lettuce to Jedis, so the Lettuce that the starter brings would quietly take over in an application that
  * had left it out. Nothing at run time tells whose Lettuce it is, so an application with both must say which it means.
  */
-public final class RedisClientCheck implements ConfigurationCheck {
+record RedisClientCheck(ConfigurableListableBeanFactory beans, Environment environment) implements ConfigurationCheck {
 
     private static final String PROPERTY = "spring.data.redis.client-type";
-    private static final String FACTORY = "redisConnectionFactory";
-
-    private final ConfigurableListableBeanFactory beans;
-    private final Environment environment;
-
-    public RedisClientCheck(ConfigurableListableBeanFactory beans, Environment environment) {
-        this.beans = beans;
-        this.environment = environment;
-    }
+    private static final String JEDIS = "redis.clients.jedis.Jedis";
+    private static final String LETTUCE_FACTORY =
+            "org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory";
 
     @Override
     public void check(Problems problems) {
-        if (bootChoseLettuce()
+        if (isPresent(JEDIS)
+                && isPresent(LETTUCE_FACTORY)
+                && bootChoseLettuce()
                 && !Binder.get(environment).bind(PROPERTY, String.class).isBound()) {
             problems.add(
                     PROPERTY,
@@ -33,12 +32,18 @@ public final class RedisClientCheck implements ConfigurationCheck {
         }
     }
 
+    private boolean isPresent(String type) {
+        return ClassUtils.isPresent(type, beans.getBeanClassLoader());
+    }
+
     private boolean bootChoseLettuce() {
-        String maker = beans.containsBeanDefinition(FACTORY)
-                ? beans.getBeanDefinition(FACTORY).getFactoryBeanName()
-                : null;
-        return maker != null
-                && maker.startsWith("org.springframework.boot.")
-                && maker.endsWith(".LettuceConnectionConfiguration");
+        return Arrays.stream(beans.getBeanNamesForType(
+                        ClassUtils.resolveClassName(LETTUCE_FACTORY, beans.getBeanClassLoader())))
+                .filter(beans::containsBeanDefinition)
+                .map(beans::getBeanDefinition)
+                .map(bean ->
+                        bean instanceof AnnotatedBeanDefinition annotated ? annotated.getFactoryMethodMetadata() : null)
+                .anyMatch(method ->
+                        method != null && method.getDeclaringClassName().startsWith("org.springframework.boot."));
     }
 }

@@ -28,7 +28,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
 /** Finds the limiter's Redis: its own URL, else the application's connection factory, else Spring's plain properties. */
-public final class RedisLocator {
+final class RedisLocator {
 
     private static final String SPRING = "spring.data.redis";
     private static final String OWN_URL = "ratelimit.redis.url";
@@ -42,7 +42,7 @@ public final class RedisLocator {
     private final Binder binder;
     private final ListableBeanFactory beans;
 
-    public RedisLocator(Settings settings, Environment environment, ListableBeanFactory beans) {
+    RedisLocator(Settings settings, Environment environment, ListableBeanFactory beans) {
         this.properties = settings.properties();
         this.problems = settings.problems();
         this.environment = environment;
@@ -51,7 +51,8 @@ public final class RedisLocator {
     }
 
     /** Null means memory, or that a problem has been reported. */
-    public @Nullable RedisTarget locate() {
+    @Nullable
+    RedisTarget locate() {
         if (!properties.enabled() || properties.store() == RateLimitProperties.StoreType.MEMORY) {
             return null;
         }
@@ -234,7 +235,7 @@ public final class RedisLocator {
     }
 
     /** What keeps this application's keys apart from another's. */
-    public String keyPrefix() {
+    String keyPrefix() {
         return Stream.of(properties.redis().keyPrefix(), environment.getProperty("spring.application.name"))
                 .filter(StringUtils::hasText)
                 .findFirst()

@@ -1,6 +1,6 @@
 package dev.ratelimit.config;
 
-import dev.ratelimit.rule.Rule;
+import dev.ratelimit.engine.Policy;
 import dev.ratelimit.web.Route;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -44,7 +44,7 @@ final class RouteReader {
     private RouteReader() {}
 
     /** Null if it has no paths. The web stack checks the patterns' syntax, with its own parser. */
-    static @Nullable Route read(Declaration declared, Rule rule) {
+    static @Nullable Route read(Declaration declared, Policy policy) {
         PolicyProperties written = declared.properties();
         if (written.paths() == null) {
             String cause = "It narrows paths, and there are none. Set paths, such as /**.";
@@ -61,7 +61,7 @@ final class RouteReader {
                 "exclude-paths",
                 String.join(",", excluded),
                 "It leaves none of the paths. Narrow it, or set mode to off.");
-        return new Route(rule, paths, excluded, methods(declared));
+        return new Route(policy, paths, excluded, methods(declared));
     }
 
     private static List<String> patterns(Declaration declared, String property, @Nullable List<String> written) {

@@ -1,19 +1,26 @@
 package dev.ratelimit.config;
 
-import dev.ratelimit.address.Networks;
+import dev.ratelimit.RefusalCustomizer;
 import dev.ratelimit.engine.Engine;
+import dev.ratelimit.key.Networks;
+import dev.ratelimit.web.AuthenticationMode;
 import dev.ratelimit.web.ClientAddresses;
 import dev.ratelimit.web.HeaderStyle;
+import dev.ratelimit.web.HttpLimiter;
+import dev.ratelimit.web.Responses;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.cloud.CloudPlatform;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.core.env.Environment;
+import org.springframework.util.function.SingletonSupplier;
 
 /** The bound properties, and the defaults that follow from the application's other settings. */
 public final class Settings {
@@ -26,7 +33,7 @@ public final class Settings {
     private final RateLimitProperties properties;
     private final Networks declaredProxies;
 
-    public Settings(Environment environment) {
+    Settings(Environment environment) {
         this.environment = environment;
         StrictBinding binding = new StrictBinding(problems, UnaryOperator.identity());
         properties = binding.bind(Binder.get(environment), RateLimitProperties.PREFIX, RateLimitProperties.class);
@@ -81,21 +88,32 @@ public final class Settings {
         return properties;
     }
 
-    public Problems problems() {
+    Problems problems() {
         return problems;
     }
 
     /** Under {@code native} the container has already walked past the proxies that it trusts, so none are assumed. */
-    public Networks trustedProxies() {
+    Networks trustedProxies() {
         return declaredProxies.isEmpty() && forwardStrategy().equals("framework") ? Networks.PRIVATE : declaredProxies;
     }
 
-    public ClientAddresses clientAddresses() {
+    /** The limiter of a web stack or of the gateway. The application's customizers are looked up at first use. */
+    public HttpLimiter httpLimiter(Engine engine, Supplier<AuthenticationMode> authentication, BeanFactory beans) {
+        Responses responses = new Responses(
+                properties.headers(),
+                SingletonSupplier.of(() -> beans.getBeanProvider(RefusalCustomizer.class)
+                        .orderedStream()
+                        .toList()));
+        return new HttpLimiter(
+                engine, clientAddresses(), responses, properties.apiKeyHeader().strip(), authentication);
+    }
+
+    ClientAddresses clientAddresses() {
         return clientAddresses(trustedProxies(), forwardStrategy().equals("native"));
     }
 
-    /** For a server that checks no proxy even under {@code native}. Null if the usual ones serve. */
-    public @Nullable ClientAddresses addressesBehindCredulousServer() {
+    /** For a server that checks no proxy even under {@code native}. Null if the usual addresses serve. */
+    public @Nullable ClientAddresses addressesBehindUncheckedProxies() {
         return forwardStrategy().equals("native") && trustedProxies().isEmpty()
                 ? clientAddresses(Networks.PRIVATE, false)
                 : null;
@@ -107,7 +125,7 @@ public final class Settings {
     }
 
     /** {@code native}, {@code framework} or {@code none}. */
-    public String forwardStrategy() {
+    String forwardStrategy() {
         CloudPlatform platform = CloudPlatform.getActive(environment);
         String implied = platform != null && platform.isUsingForwardHeaders() ? "native" : "none";
         return Binder.get(environment)

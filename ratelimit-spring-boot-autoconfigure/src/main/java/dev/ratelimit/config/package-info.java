@@ -1,4 +1,4 @@
-/** Reads properties and annotations into rules, and collects everything that is wrong with them. */
+/** Reads properties and annotations into policies, and collects everything that is wrong with them. */
 @NullMarked
 package dev.ratelimit.config;
 

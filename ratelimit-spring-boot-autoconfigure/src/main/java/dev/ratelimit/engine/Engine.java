@@ -1,83 +1,73 @@
 package dev.ratelimit.engine;
 
 import dev.ratelimit.RateLimitEvent;
+import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.store.Action;
-import dev.ratelimit.store.Backend;
 import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.KeyState;
+import dev.ratelimit.store.KeyStates;
 import dev.ratelimit.store.LayeredStore;
-import dev.ratelimit.store.Outcome;
+import dev.ratelimit.store.MemoryStore;
+import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.Store;
+import dev.ratelimit.store.StoreStatus;
 import dev.ratelimit.store.Ticker;
-import java.util.ArrayList;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides on claims, all or nothing, for every entry point. */
+/** Owns what decisions need from start-up to shutdown: the store, each key's state, slots, waiters and background work. */
 public final class Engine implements AutoCloseable {
 
     /** Waiters that hold no thread cost only memory. */
     public static final int MAX_ASYNC_WAITERS = 10_000;
 
-    /** Past this, shadow policies skip requests instead of filling the queue that enforced ones use. */
-    private static final int MAX_PENDING_SHADOWS = 2_000;
+    private static final StoreStatus IN_MEMORY = new StoreStatus("memory", null, null, Instant.now());
+    private static final long MAINTENANCE_MILLIS = 50;
+    private static final long RENEWAL_MILLIS = 250;
 
-    private static final int MAX_PENDING_EVENTS = 10_000;
-
-    private final Store store;
+    private final Ticker ticker;
+    private final KeyStates keyStates;
+    private final @Nullable SharedStore shared;
     private final @Nullable LayeredStore layers;
+    private final Store store;
     private final Slots slots = new Slots();
-    private final Episodes episodes;
-    private final Reporting reporting;
-    private final Stopwatch stopwatch = new Stopwatch();
-    private final WaitingRoom blockedThreads;
-    private final WaitingRoom asyncWaiters;
-    private final Semaphore pendingShadows = new Semaphore(MAX_PENDING_SHADOWS);
+    private final LatencySampler latency = new LatencySampler();
+    private final EventQueue events;
+    private final Decider decider;
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(daemons("timer"));
-    private final ThreadPoolExecutor eventThread = new ThreadPoolExecutor(
-            0,
-            1,
-            1,
-            TimeUnit.MINUTES,
-            new ArrayBlockingQueue<>(MAX_PENDING_EVENTS),
-            daemons("events"),
-            new ThreadPoolExecutor.DiscardPolicy());
-
     private volatile boolean enabled = true;
 
     /**
+     * @param shared null to keep usage in memory; it is closed with the engine
      * @param maxWaiters the most threads that {@code max-wait} may hold at once
-     * @param events called on a thread of its own
+     * @param listener called on a thread of its own
      */
-    public Engine(Backend backend, Ticker ticker, int maxWaiters, Consumer<RateLimitEvent> events) {
-        layers = backend.shared() ? new LayeredStore(backend, ticker) : null;
-        store = layers != null ? layers : backend;
-        episodes = new Episodes(event -> eventThread.execute(() -> events.accept(event)));
-        reporting = new Reporting(episodes);
-        blockedThreads = new WaitingRoom(maxWaiters, timer);
-        asyncWaiters = new WaitingRoom(MAX_ASYNC_WAITERS, timer);
-        var unusedTicks = timer.scheduleWithFixedDelay(this::tick, 50, 50, TimeUnit.MILLISECONDS);
-        var unusedRenewals = timer.scheduleWithFixedDelay(slots::renewDue, 250, 250, TimeUnit.MILLISECONDS);
-    }
-
-    private void tick() {
-        stopwatch.tick();
-        if (layers != null) {
-            layers.sweep();
-        }
+    public Engine(@Nullable SharedStore shared, Ticker ticker, int maxWaiters, Consumer<RateLimitEvent> listener) {
+        this.ticker = ticker;
+        this.keyStates = new KeyStates(ticker);
+        this.shared = shared;
+        this.layers = shared == null ? null : new LayeredStore(shared, ticker);
+        this.store = layers == null ? new MemoryStore(ticker) : layers;
+        this.events = new EventQueue(listener, keyStates.maxBytes() / 16, daemons("events"));
+        this.decider = new Decider(
+                store,
+                slots,
+                new DecisionReporter(events),
+                latency,
+                new WaitQueue(maxWaiters, timer),
+                new WaitQueue(MAX_ASYNC_WAITERS, timer));
     }
 
     private static ThreadFactory daemons(String name) {
@@ -88,110 +78,101 @@ public final class Engine implements AutoCloseable {
         };
     }
 
-    public static void checkCost(long cost) {
-        if (cost < 0) {
-            throw new IllegalArgumentException("A cost cannot be negative, and this one is " + cost);
+    /** Starts the background work. */
+    public Engine start() {
+        var unused = timer.scheduleWithFixedDelay(
+                this::maintain, MAINTENANCE_MILLIS, MAINTENANCE_MILLIS, TimeUnit.MILLISECONDS);
+        var unusedToo =
+                timer.scheduleWithFixedDelay(slots::renewDue, RENEWAL_MILLIS, RENEWAL_MILLIS, TimeUnit.MILLISECONDS);
+        return this;
+    }
+
+    void maintain() {
+        latency.tick();
+        keyStates.sweep();
+        if (layers != null) {
+            layers.sweep();
         }
     }
 
-    /** Blocks for at most the store's deadline and the policies' {@code max-wait}. The claims' allowances differ. */
-    public Verdict decide(List<Claim> claims) {
-        return decide(claims, claim -> false);
+    /** Charges one policy for a key that code has named, whatever the policy's expressions say. It blocks. */
+    public Reservation acquire(Policy policy, ClientKey key, @Nullable String plan, long cost, Duration maxWait) {
+        List<PolicyCharge> charges = policy.limits().charges(policy, Action.TAKE, key, plan, cost, keyStates);
+        charges.forEach(charge -> charge.waitAtMost(TimeUnit.MICROSECONDS.convert(maxWait)));
+        return acquire(charges);
     }
 
-    /** Also waits a little for a claim that is {@code contested}: held by requests that may soon give it back. */
-    public Verdict decide(List<Claim> claims, Predicate<Claim> contested) {
-        long start = claims.isEmpty() ? Stopwatch.UNTIMED : stopwatch.start();
-        List<Claim> enforced = enforced(claims);
-        Petition petition = new Petition(store, slots, enforced, contested);
-        Verdict verdict = petition.decide(blockedThreads);
-        stopwatch.stop(start, petition);
-        return conclude(verdict, enforced, claims);
+    Reservation acquire(List<PolicyCharge> charges) {
+        return Reservation.of(this, charges, decider.decide(charges, null));
     }
 
-    /** Completes on one of the limiter's own threads, which the caller must leave before it runs anybody else's code. */
-    public CompletableFuture<Verdict> decideAsync(List<Claim> claims) {
-        long start = claims.isEmpty() ? Stopwatch.UNTIMED : stopwatch.start();
-        List<Claim> enforced = enforced(claims);
-        Petition petition = petition(enforced);
-        return petition.decideAsync(asyncWaiters).thenApply(verdict -> {
-            stopwatch.stop(start, petition);
-            return conclude(verdict, enforced, claims);
-        });
+    CompletableFuture<Reservation> acquireAsync(List<PolicyCharge> charges) {
+        return decider.decideAsync(charges, null).thenApply(enforced -> Reservation.of(this, charges, enforced));
     }
 
-    private Petition petition(List<Claim> claims) {
-        return new Petition(store, slots, claims, claim -> false);
+    /** Tells where a key stands, whatever the policy's mode, and spends nothing. */
+    public Reservation peek(Policy policy, ClientKey key, @Nullable String plan) {
+        return peek(policy.limits().charges(policy, Action.PEEK, key, plan, 1, keyStates));
     }
 
-    private static List<Claim> enforced(List<Claim> claims) {
-        for (int i = 0; i < claims.size(); i++) {
-            if (claims.get(i).shadow()) {
-                return claims.stream().filter(claim -> !claim.shadow()).toList();
-            }
+    Reservation peek(List<PolicyCharge> charges) {
+        if (!charges.get(0).limit().isUnlimited()) {
+            store.apply(charges).join();
         }
-        return claims;
-    }
-
-    private Verdict conclude(Verdict verdict, List<Claim> enforced, List<Claim> claims) {
-        reporting.report(enforced, verdict);
-        return enforced.size() == claims.size() || !verdict.allowed() ? verdict : withShadows(verdict, claims);
-    }
-
-    /** Each shadow policy is asked alone and afterwards, so it sees the traffic that it would if it were enforced. */
-    private Verdict withShadows(Verdict verdict, List<Claim> claims) {
-        List<CompletableFuture<Verdict>> shadows = new ArrayList<>();
-        for (Claim claim : claims) {
-            if (claim.shadow() && pendingShadows.tryAcquire()) {
-                List<Claim> alone = List.of(claim);
-                shadows.add(petition(alone)
-                        .decideAtOnce()
-                        .thenApply(shadow -> reporting.report(alone, shadow))
-                        .whenComplete((shadow, failure) -> pendingShadows.release()));
-            }
-        }
-        Verdict result = verdict.standings().isEmpty()
-                ? Verdict.unlimited(claims.get(0).policy().name())
-                : verdict;
-        result.attach(shadows);
-        return result;
-    }
-
-    /** Tells where the claim stands, whatever its policy's mode, and spends nothing. */
-    public Verdict peek(Claim claim) {
-        return petition(List.of(claim)).peek();
+        charges.forEach(PolicyCharge::applyEndOfBlock);
+        return Reservation.of(this, charges, charges);
     }
 
     /**
-     * Forgets the key's usage under every plan. Slots stay with the work that holds them.
+     * Forgets the key's usage under every plan, and under the configured limits too, which come back when an override
+     * ends. Slots stay with the work that holds them.
      *
      * @return whether the configured store was told
      */
-    public boolean reset(Claim claim) {
-        Terms terms = claim.live().terms();
-        Map<String, Charge> charges = new HashMap<>();
-        Stream.concat(
-                        Stream.of(terms.limits(claim.caller().key(), null), terms.limits(null)),
-                        terms.policy().plans().keySet().stream().map(terms::limits))
-                .flatMap(List::stream)
+    public boolean reset(Policy policy, ClientKey key) {
+        KeyState state = keyStates.get(key);
+        Map<String, Charge> byName = new HashMap<>();
+        Stream.concat(policy.limits().allOf(key), policy.configuredLimits().allOf(key))
                 .filter(limit -> !limit.slots())
-                .forEach(limit -> charges.put(
-                        limit.name(),
-                        Charge.of(Action.RESET, limit, claim.caller().key(), 0)));
-        return charges.isEmpty()
-                || store.apply(List.copyOf(charges.values())).join().stream().noneMatch(Outcome::degraded);
+                .forEach(limit ->
+                        byName.put(limit.name(), new Charge(Action.RESET, limit, state.limit(limit.name()), 0)));
+        List<Charge> charges = List.copyOf(byName.values());
+        if (!charges.isEmpty()) {
+            store.apply(charges).join();
+        }
+        return charges.stream().noneMatch(Charge::degraded);
     }
 
-    /** Voids leases and refusals, so that the next decisions are the store's own. */
+    Decider decider() {
+        return decider;
+    }
+
+    public Ticker ticker() {
+        return ticker;
+    }
+
+    public KeyStates keyStates() {
+        return keyStates;
+    }
+
+    /** The store itself, with no cached answers in front of it. */
+    public Store store() {
+        return shared != null ? shared : store;
+    }
+
+    public boolean isShared() {
+        return shared != null;
+    }
+
+    public StoreStatus storeStatus() {
+        return shared != null ? shared.status() : IN_MEMORY;
+    }
+
+    /** Voids leases and cached refusals, so that the next decisions are the store's own. */
     public void forgetLocalAnswers() {
         if (layers != null) {
             layers.forget();
         }
-    }
-
-    /** Lets every key be news again. */
-    public void forgetEpisodes() {
-        episodes.clear();
     }
 
     /** Renews every slot now, as a test that moves the clock must. */
@@ -199,12 +180,12 @@ public final class Engine implements AutoCloseable {
         slots.renewAll();
     }
 
-    /** Reports decisions' nanoseconds, up to any wait for their turn; under load, those of a sample. */
-    public void timeWith(LongConsumer nanos) {
-        stopwatch.recordWith(nanos);
+    /** Reports the nanoseconds until the store's first answer; under load, those of a sample of decisions. */
+    public void recordLatencyWith(LongConsumer nanos) {
+        latency.recordWith(nanos);
     }
 
-    /** While it is not, entry points make no claims. */
+    /** Whether limiting is on. When it is off, nothing is charged. */
     public boolean enabled() {
         return enabled;
     }
@@ -213,14 +194,15 @@ public final class Engine implements AutoCloseable {
         enabled = on;
     }
 
-    /** Gives back slots and leases. Requests that are waiting still get their turn. */
+    /** Gives back slots and leases, and closes the store. Requests that are waiting still get their turn. */
     @Override
     public void close() {
         timer.shutdown();
-        eventThread.shutdown();
+        events.close();
         slots.releaseAll();
-        if (layers != null) {
+        if (layers != null && shared != null) {
             layers.close();
+            shared.close();
         }
     }
 }

@@ -3,7 +3,7 @@ package dev.ratelimit.engine;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.ratelimit.policy.Limit;
-import dev.ratelimit.store.Receipt;
+import dev.ratelimit.store.Charge;
 import java.lang.ref.WeakReference;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -16,22 +16,22 @@ final class Slot {
     /** Often enough to miss two renewals and keep the slot. */
     private static final long RENEW_NANOS = Limit.SLOT_LIFE.micros() * 1_000 / 4;
 
-    private final LivePolicy policy;
+    private final Policy policy;
     private final Set<Slot> held;
 
     /** Once nothing can release the slot, renewing it would keep it for ever. */
-    private final WeakReference<Standing> holder;
+    private final WeakReference<Settlement> holder;
 
-    /** Each renewal gives a new receipt, and a release must wait for it. Null once released. */
-    private @Nullable CompletableFuture<Receipt> receipt;
+    /** Each renewal is a new charge, which a release must wait for. Null once released. */
+    private @Nullable CompletableFuture<Charge> latest;
 
     private long dueAt = nextRenewal();
 
-    Slot(Standing standing, Set<Slot> held) {
-        this.policy = standing.claim().live();
+    Slot(PolicyCharge charge, Settlement holder, Set<Slot> held) {
+        this.policy = charge.policy();
         this.held = held;
-        this.holder = new WeakReference<>(standing);
-        this.receipt = completedFuture(standing.outcome().receipt());
+        this.holder = new WeakReference<>(holder);
+        this.latest = completedFuture(charge.copy());
         policy.countSlots(1);
     }
 
@@ -50,15 +50,15 @@ final class Slot {
         dueAt = nextRenewal();
         if (holder.get() == null) {
             release();
-        } else if (receipt != null) {
-            receipt = receipt.thenCompose(Receipt::renew);
+        } else if (latest != null) {
+            latest = latest.thenCompose(Charge::renew);
         }
     }
 
     synchronized void release() {
-        if (receipt != null) {
-            var unused = receipt.thenAccept(current -> current.refund(1));
-            receipt = null;
+        if (latest != null) {
+            var unused = latest.thenAccept(charge -> charge.refund(1));
+            latest = null;
             held.remove(this);
             policy.countSlots(-1);
         }

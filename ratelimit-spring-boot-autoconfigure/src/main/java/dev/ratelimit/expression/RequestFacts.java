@@ -1,6 +1,6 @@
 package dev.ratelimit.expression;
 
-import dev.ratelimit.address.Address;
+import dev.ratelimit.key.Address;
 import org.jspecify.annotations.Nullable;
 
 /** What expressions can learn about an HTTP request, on any web stack. */
@@ -10,7 +10,7 @@ public interface RequestFacts {
     @Nullable
     Address address();
 
-    /** The client's address as it is counted. Always the same instance, and one that no header shares. */
+    /** The client's address as it is counted. */
     String ip();
 
     String method();

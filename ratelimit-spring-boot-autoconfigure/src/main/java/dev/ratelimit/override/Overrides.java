@@ -1,8 +1,7 @@
 package dev.ratelimit.override;
 
 import dev.ratelimit.engine.Engine;
-import dev.ratelimit.rule.Rules;
-import dev.ratelimit.store.Backend;
+import dev.ratelimit.engine.PolicyRegistry;
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.redis.RedisStore;
 import java.time.Duration;
@@ -30,27 +29,26 @@ public final class Overrides implements AutoCloseable {
     private static final Log log = LogFactory.getLog(Overrides.class);
     private static final Duration POLL = Duration.ofMillis(500);
 
-    /** By then the store has said so itself, if the trouble is with Redis as a whole. */
+    /** By then the store has said so itself, if the failure is of Redis as a whole. */
     private static final int FAILURES_WORTH_A_WARNING = 6;
 
-    private final Backend store;
     private final Engine engine;
-    private final Replica replica;
-    private final Amender amender;
+    private final OverrideCache cache;
+    private final OverrideEnforcer enforcer;
     private final ScheduledExecutorService poller;
     private Map<String, String> enforced = Map.of();
     private int failures;
     private volatile List<PolicyOverride> inForce = List.of();
 
-    public Overrides(Rules rules, Engine engine, Backend store, Ticker ticker) {
-        this.store = store;
+    public Overrides(PolicyRegistry policies, Engine engine) {
+        Ticker ticker = engine.ticker();
         this.engine = engine;
         // With the memory store nobody else can change them, so the copy is all there is.
-        Register register = store instanceof RedisStore redis
-                ? new RedisRegister(redis)
-                : (expected, wanted) -> new Register.Answer(ticker.micros(), null);
-        this.replica = new Replica(register, ticker);
-        this.amender = new Amender(rules);
+        OverrideStore store = engine.store() instanceof RedisStore redis
+                ? new RedisOverrideStore(redis)
+                : (expected, wanted) -> new OverrideStore.SwapResult(ticker.micros(), null);
+        this.cache = new OverrideCache(store, ticker);
+        this.enforcer = new OverrideEnforcer(policies);
         CustomizableThreadFactory threads = new CustomizableThreadFactory("ratelimit-overrides-");
         threads.setDaemon(true);
         this.poller = Executors.newSingleThreadScheduledExecutor(threads);
@@ -74,9 +72,9 @@ public final class Overrides implements AutoCloseable {
      * @throws IllegalArgumentException if there would be too many overrides
      * @throws NotStoredException if Redis did not confirm it
      */
-    public synchronized void apply(Change change) {
+    public synchronized void apply(OverrideChange change) {
         try {
-            replica.change(fields -> edit(fields, change));
+            cache.change(fields -> edit(fields, change));
         } catch (CompletionException failure) {
             throw new NotStoredException("Redis did not confirm the change: " + reason(failure)
                     + ". Look at the overrides once it is back, and try again.");
@@ -84,8 +82,8 @@ public final class Overrides implements AutoCloseable {
         enforce();
     }
 
-    private void edit(Map<String, String> fields, Change change) {
-        Instant now = replica.now();
+    private void edit(Map<String, String> fields, OverrideChange change) {
+        Instant now = cache.now();
         int before = fields.size();
         fields.entrySet().removeIf(field -> {
             PolicyOverride stored = StoredFormat.read(field.getKey(), field.getValue());
@@ -93,7 +91,7 @@ public final class Overrides implements AutoCloseable {
         });
         change.removed().forEach(name -> fields.remove(StoredFormat.field(change.target(), name)));
         Instant until = change.lasting() == null ? null : now.plus(change.lasting());
-        for (Setting setting : change.settings()) {
+        for (OverrideSetting setting : change.settings()) {
             fields.put(
                     StoredFormat.field(change.target(), setting.name()),
                     StoredFormat.value(new PolicyOverride(change.target(), setting, change.by(), now, until)));
@@ -108,10 +106,10 @@ public final class Overrides implements AutoCloseable {
     /** Catches up now, or keeps what it has if Redis does not answer. */
     public synchronized void refresh() {
         try {
-            replica.catchUp();
+            cache.catchUp();
             failures = 0;
         } catch (RuntimeException failure) {
-            failures = store.status().degraded() ? 0 : failures + 1;
+            failures = engine.storeStatus().degraded() ? 0 : failures + 1;
             if (failures == FAILURES_WORTH_A_WARNING) {
                 log.warn("Cannot read the rate limit overrides, so those already known stay: " + reason(failure));
             }
@@ -122,7 +120,7 @@ public final class Overrides implements AutoCloseable {
     /** An override that ends before the next poll gets a moment of its own, since callers may have been told it. */
     private void poll() {
         refresh();
-        Instant now = replica.now();
+        Instant now = cache.now();
         inForce.stream()
                 .map(PolicyOverride::until)
                 .filter(Objects::nonNull)
@@ -134,23 +132,23 @@ public final class Overrides implements AutoCloseable {
     }
 
     private synchronized void enforce() {
-        Instant now = replica.now();
-        if (replica.fields().equals(enforced) && inForce.stream().noneMatch(each -> each.endedBy(now))) {
+        Instant now = cache.now();
+        if (cache.fields().equals(enforced) && inForce.stream().noneMatch(each -> each.endedBy(now))) {
             return;
         }
-        enforced = replica.fields();
+        enforced = cache.fields();
         List<PolicyOverride> current = enforced.entrySet().stream()
                 .<@Nullable PolicyOverride>map(field -> StoredFormat.read(field.getKey(), field.getValue()))
                 .filter(each -> each != null && !each.endedBy(now))
                 .sorted(Comparator.comparing(PolicyOverride::at).reversed())
                 .toList();
-        amender.enforce(current);
+        enforcer.enforce(current);
         if (!current.equals(inForce)) {
             log.info("Rate limit overrides in force: " + current.size());
         }
         inForce = current;
         // Without Redis, the remembered refusals are all that keeps spent keys from starting afresh.
-        if (!store.status().degraded()) {
+        if (!engine.storeStatus().degraded()) {
             engine.forgetLocalAnswers();
         }
     }

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * @param until null if it stays until it is removed
  */
 public record PolicyOverride(
-        Target target,
-        Setting setting,
+        OverrideTarget target,
+        OverrideSetting setting,
         String by,
         Instant at,
         @Nullable Instant until) {

@@ -3,8 +3,8 @@ package dev.ratelimit.override;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.config.Values;
+import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.policy.Mode;
-import dev.ratelimit.store.Key;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.time.Instant;
@@ -41,7 +41,7 @@ final class StoredFormat {
         return NUMBER.matcher(text).matches() ? Long.parseLong(text) : 0;
     }
 
-    static String field(Target target, String setting) {
+    static String field(OverrideTarget target, String setting) {
         return "v1:" + target.policy() + ":" + (target.key() == null ? WHOLE_POLICY : target.key()) + ":" + setting;
     }
 
@@ -59,13 +59,13 @@ final class StoredFormat {
             return null;
         }
         try {
-            Key key = name.group(2).equals(WHOLE_POLICY) ? null : Key.parse(name.group(2));
-            Setting setting = setting(name.group(3), parts.group(4), key != null);
+            KeyDigest key = name.group(2).equals(WHOLE_POLICY) ? null : KeyDigest.parse(name.group(2));
+            OverrideSetting setting = setting(name.group(3), parts.group(4), key != null);
             long until = Long.parseLong(parts.group(1));
             return setting == null
                     ? null
                     : new PolicyOverride(
-                            new Target(name.group(1), key),
+                            new OverrideTarget(name.group(1), key),
                             setting,
                             URLDecoder.decode(parts.group(3), UTF_8),
                             Instant.ofEpochMilli(Long.parseLong(parts.group(2))),
@@ -75,12 +75,12 @@ final class StoredFormat {
         }
     }
 
-    private static @Nullable Setting setting(String name, String value, boolean forCaller) {
+    private static @Nullable OverrideSetting setting(String name, String value, boolean forCaller) {
         return switch (name) {
-            case Setting.Limits.NAME -> new Setting.Limits(Values.allowance(value));
-            case Setting.InMode.NAME ->
-                forCaller ? null : new Setting.InMode(Mode.valueOf(value.toUpperCase(Locale.ROOT)));
-            case Setting.Block.NAME -> forCaller && value.equals("true") ? new Setting.Block() : null;
+            case OverrideSetting.Limits.NAME -> new OverrideSetting.Limits(Values.allowance(value));
+            case OverrideSetting.InMode.NAME ->
+                forCaller ? null : new OverrideSetting.InMode(Mode.valueOf(value.toUpperCase(Locale.ROOT)));
+            case OverrideSetting.Block.NAME -> forCaller && value.equals("true") ? new OverrideSetting.Block() : null;
             default -> null;
         };
     }

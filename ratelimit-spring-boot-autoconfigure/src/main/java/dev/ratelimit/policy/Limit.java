@@ -14,36 +14,57 @@ public record Limit(
         String name,
         Algorithm algorithm,
         long count,
-        Span period,
+        RatePeriod period,
         long capacity,
         ZoneId zone,
-        Sharing sharing,
+        DistributionOptions distribution,
         boolean slots) {
 
     /** How long a slot outlives its last renewal, and so its instance. */
-    public static final Span SLOT_LIFE = Span.of(20 * Span.SECOND);
+    public static final RatePeriod SLOT_LIFE = RatePeriod.of(20 * RatePeriod.SECOND);
 
-    public static Limit of(String policy, Algorithm algorithm, Rate rate, long capacity, ZoneId zone, Sharing sharing) {
+    /** Stands for the limit of an unlimited plan. No store is asked about it. */
+    public static final Limit UNLIMITED = new Limit(
+            "",
+            Algorithm.SLIDING_WINDOW,
+            Long.MAX_VALUE,
+            SLOT_LIFE,
+            Long.MAX_VALUE,
+            ZoneOffset.UTC,
+            DistributionOptions.DEFAULT,
+            false);
+
+    public static Limit of(
+            String policy,
+            Algorithm algorithm,
+            Rate rate,
+            long capacity,
+            ZoneId zone,
+            DistributionOptions distribution) {
         String name = policy + ":" + algorithm.code + ":" + rate.period();
-        return new Limit(name, algorithm, rate.count(), rate.period(), capacity, zone, sharing, false);
+        return new Limit(name, algorithm, rate.count(), rate.period(), capacity, zone, distribution, false);
     }
 
-    /** A slot is an entry in a sliding log, which its holder keeps young and takes out at the end. */
-    public static Limit ofSlots(String policy, long count, Sharing sharing) {
+    /** A slot is an entry in a sliding log, which its holder renews and finally removes. */
+    public static Limit ofSlots(String policy, long count, DistributionOptions distribution) {
         return new Limit(
-                policy + ":slots", Algorithm.SLIDING_LOG, count, SLOT_LIFE, count, ZoneOffset.UTC, sharing, true);
+                policy + ":slots", Algorithm.SLIDING_LOG, count, SLOT_LIFE, count, ZoneOffset.UTC, distribution, true);
     }
 
     /** One of {@code parts} limits that add up to this one. */
     public Limit part(int index, int parts) {
         long ownCount = count / parts + (index < count % parts ? 1 : 0);
         long ownCapacity = capacity / parts + (index < capacity % parts ? 1 : 0);
-        return new Limit(name, algorithm, ownCount, period, ownCapacity, zone, sharing, slots);
+        return new Limit(name, algorithm, ownCount, period, ownCapacity, zone, distribution, slots);
+    }
+
+    public boolean isUnlimited() {
+        return count == UNLIMITED.count;
     }
 
     /** Whether a store can promise a later turn, so that a waiting request need not ask again. */
     public boolean booksTurns() {
-        return (algorithm == Algorithm.TOKEN_BUCKET || algorithm == Algorithm.LEAKY_BUCKET) && !sharing.divided();
+        return (algorithm == Algorithm.TOKEN_BUCKET || algorithm == Algorithm.LEAKY_BUCKET) && !distribution.divided();
     }
 
     @Override

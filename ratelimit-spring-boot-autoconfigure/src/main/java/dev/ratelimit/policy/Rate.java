@@ -9,12 +9,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A count per period, as users write it. */
-public record Rate(long count, Span period) {
+public record Rate(long count, RatePeriod period) {
 
     /** Counts stay whole in the doubles that Redis's Lua computes with. */
     public static final long MAX_COUNT = 1_000_000_000_000_000L;
 
-    private static final long MAX_PERIOD = 366 * Span.DAY;
+    private static final long MAX_PERIOD = 366 * RatePeriod.DAY;
     private static final int MAX_TEXT = 500;
     private static final Pattern FORM =
             Pattern.compile("(?iU)\\s*([0-9]+)\\s*(?:/|per\\b)\\s*([0-9]*)\\s*([a-z]+)\\s*");
@@ -32,7 +32,7 @@ public record Rate(long count, Span period) {
         if (GROUPED_DIGITS.matcher(text).find()) {
             throw new IllegalArgumentException("A number has a separator in it. Write digits alone, as in 1000/h.");
         }
-        Map<Span, Rate> rates = new LinkedHashMap<>();
+        Map<RatePeriod, Rate> rates = new LinkedHashMap<>();
         for (String part : text.split("[,\\r\\n]", -1)) {
             if (!part.isBlank()) {
                 Rate rate = parse(part);
@@ -62,8 +62,8 @@ public record Rate(long count, Span period) {
         return new Rate(count.longValue(), period(units, form.group(3)));
     }
 
-    private static Span period(BigInteger units, String name) {
-        Span unit = unit(name);
+    private static RatePeriod period(BigInteger units, String name) {
+        RatePeriod unit = unit(name);
         if (unit.month()) {
             if (!units.equals(BigInteger.ONE)) {
                 throw new IllegalArgumentException("Only one month is a calendar period. Write days, such as 90d.");
@@ -74,21 +74,21 @@ public record Rate(long count, Span period) {
         if (micros.signum() == 0 || micros.compareTo(BigInteger.valueOf(MAX_PERIOD)) > 0) {
             throw new IllegalArgumentException("The period is out of range. Use one from 1ms to 366d.");
         }
-        return Span.of(micros.longValue());
+        return RatePeriod.of(micros.longValue());
     }
 
-    private static Span unit(String name) {
+    private static RatePeriod unit(String name) {
         if (name.equals("M")) {
             throw new IllegalArgumentException("M could mean minute or month. Write m or month.");
         }
         return switch (name.toLowerCase(Locale.ROOT)) {
-            case "ms", "millis", "millisecond", "milliseconds" -> Span.of(Span.MILLISECOND);
-            case "s", "sec", "secs", "second", "seconds" -> Span.of(Span.SECOND);
-            case "m", "min", "mins", "minute", "minutes" -> Span.of(Span.MINUTE);
-            case "h", "hr", "hrs", "hour", "hours" -> Span.of(Span.HOUR);
-            case "d", "day", "days" -> Span.of(Span.DAY);
-            case "w", "week", "weeks" -> Span.of(7 * Span.DAY);
-            case "mo", "month", "months" -> Span.MONTH;
+            case "ms", "millis", "millisecond", "milliseconds" -> RatePeriod.of(RatePeriod.MILLISECOND);
+            case "s", "sec", "secs", "second", "seconds" -> RatePeriod.of(RatePeriod.SECOND);
+            case "m", "min", "mins", "minute", "minutes" -> RatePeriod.of(RatePeriod.MINUTE);
+            case "h", "hr", "hrs", "hour", "hours" -> RatePeriod.of(RatePeriod.HOUR);
+            case "d", "day", "days" -> RatePeriod.of(RatePeriod.DAY);
+            case "w", "week", "weeks" -> RatePeriod.of(7 * RatePeriod.DAY);
+            case "mo", "month", "months" -> RatePeriod.MONTH;
             default ->
                 throw new IllegalArgumentException(
                         "'" + name + "' is not a unit of time. Use ms, s, m, h, d, week or month.");

@@ -4,7 +4,6 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.security.core.context.ReactiveSecurityContextHolder;
 import org.springframework.security.web.server.SecurityWebFilterChain;
 import org.springframework.security.web.server.WebFilterChainProxy;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import reactor.core.publisher.Flux;
@@ -13,11 +12,10 @@ import reactor.core.publisher.Mono;
 /** Spring Security's reactive side. Every method is safe to call without it. */
 public final class ReactiveSecurity {
 
-    private static final ClassLoader LOADER = ReactiveSecurity.class.getClassLoader();
     private static final boolean CORE =
-            ClassUtils.isPresent("org.springframework.security.core.context.ReactiveSecurityContextHolder", LOADER);
+            Identities.isPresent("org.springframework.security.core.context.ReactiveSecurityContextHolder");
     private static final boolean WEB =
-            ClassUtils.isPresent("org.springframework.security.web.server.SecurityWebFilterChain", LOADER);
+            Identities.isPresent("org.springframework.security.web.server.SecurityWebFilterChain");
 
     private ReactiveSecurity() {}
 
@@ -27,8 +25,8 @@ public final class ReactiveSecurity {
     }
 
     /** Whether its filters authenticate the application's requests. */
-    public static boolean guards(ListableBeanFactory beans) {
-        return WEB && Present.guards(beans);
+    public static boolean isActive(ListableBeanFactory beans) {
+        return WEB && Present.isActive(beans);
     }
 
     /** The filters that it would run for a request. */
@@ -43,7 +41,7 @@ public final class ReactiveSecurity {
             return ReactiveSecurityContextHolder.getContext().cast(Object.class);
         }
 
-        static boolean guards(ListableBeanFactory beans) {
+        static boolean isActive(ListableBeanFactory beans) {
             return beans.getBeanNamesForType(SecurityWebFilterChain.class).length > 0
                     || beans.getBeanNamesForType(WebFilterChainProxy.class).length > 0;
         }

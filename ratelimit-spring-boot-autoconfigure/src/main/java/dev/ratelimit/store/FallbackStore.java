@@ -1,51 +1,52 @@
 package dev.ratelimit.store;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.ratelimit.policy.OnFailure;
-import dev.ratelimit.policy.Span;
+import dev.ratelimit.policy.RatePeriod;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Decides by each policy's {@code on-failure} while Redis cannot. */
 public final class FallbackStore implements Store {
 
-    private final Store local;
-    private final Store nobody =
-            charges -> completedFuture(charges.stream().map(this::undecided).toList());
     private final Ticker ticker;
+    private final Store memory;
+    private final Store local = this::countLocally;
+    private final Store uncounted = this::answerWithoutCounting;
 
-    public FallbackStore(Store memory, Ticker ticker) {
-        this.local = charges -> memory.apply(charges).thenApply(FallbackStore::markLocal);
+    public FallbackStore(Ticker ticker) {
         this.ticker = ticker;
+        this.memory = new MemoryStore(ticker);
     }
 
     @Override
-    public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
-        return Scatter.apply(charges, charge -> countsLocally(charge) ? local : nobody);
+    public CompletableFuture<Void> apply(List<? extends Charge> charges) {
+        return FanOut.apply(charges, charge -> countsLocally(charge) ? local : uncounted);
     }
 
     /** A refund or renewal that comes here is for something that Redis took, and memory knows nothing of. */
     private static boolean countsLocally(Charge charge) {
-        return charge.limit().sharing().onFailure() == OnFailure.LOCAL
+        return charge.limit().distribution().onFailure() == OnFailure.LOCAL
                 && charge.action() != Action.RENEW
                 && charge.amount() >= 0;
     }
 
-    private static List<Outcome> markLocal(List<Outcome> outcomes) {
-        return outcomes.stream()
-                .map(outcome -> outcome.from(Outcome.Source.LOCAL))
-                .toList();
+    private CompletableFuture<Void> countLocally(List<? extends Charge> charges) {
+        memory.apply(charges).join();
+        charges.forEach(charge -> charge.source = Charge.Source.LOCAL);
+        return DONE;
     }
 
-    private Outcome undecided(Charge charge) {
+    private CompletableFuture<Void> answerWithoutCounting(List<? extends Charge> charges) {
         long now = ticker.micros();
-        if (charge.action().asks() && charge.neverFits()) {
-            return new Outcome(false, 0, 0, Outcome.NEVER, now, now, Outcome.Source.LOCAL, Receipt.NONE);
+        for (Charge charge : charges) {
+            if (charge.action().asks() && charge.neverFits()) {
+                charge.refuse(0, Charge.NEVER, now, Charge.Source.LOCAL);
+            } else if (charge.action().asks() && charge.limit().distribution().onFailure() == OnFailure.CLOSED) {
+                charge.refuse(0, RatePeriod.SECOND, now, Charge.Source.NONE);
+            } else {
+                charge.allow(charge.limit().capacity(), now, now, Charge.Source.NONE, null);
+            }
         }
-        if (charge.action().asks() && charge.limit().sharing().onFailure() == OnFailure.CLOSED) {
-            return Outcome.refused(0, Span.SECOND, now, Outcome.Source.NONE);
-        }
-        return Outcome.allowed(charge.limit().capacity(), now, now, Outcome.Source.NONE, Receipt.NONE);
+        return DONE;
     }
 }

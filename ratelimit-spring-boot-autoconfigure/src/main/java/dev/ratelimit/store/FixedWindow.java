@@ -1,38 +1,30 @@
 package dev.ratelimit.store;
 
 import dev.ratelimit.policy.Limit;
-import org.jspecify.annotations.Nullable;
 
 /** One counter, {@code level}, for the window that ends at {@code stamp}. */
-final class FixedWindow extends Meter.Counter {
-
-    static final Meter METER = new FixedWindow();
+final class FixedWindow extends CounterState {
 
     @Override
-    public Reading step(@Nullable Reading stored, Charge charge, long now) {
-        double end;
-        double used = 0;
-        if (stored != null && now < stored.stamp()) {
-            end = stored.stamp();
-            used = stored.level();
-        } else {
-            end = (double) Boundary.near(now, charge.limit()).firstAfter(now);
+    boolean step(Charge charge, long now) {
+        if (now >= stamp) {
+            load((double) WindowBoundary.near(now, charge.limit()).firstAfter(now), 0, 0);
         }
-        boolean fits = fits(charge, used);
+        boolean fits = fits(charge, level);
         double added = added(charge, fits);
-        if (added >= 0 || charge.stamp() == end) {
-            used = Math.max(0, used + added);
+        if (added >= 0 || charge.stamp == stamp) {
+            level = Math.max(0, level + added);
         }
-        return new Reading(fits, end, used, 0);
+        return fits;
     }
 
     @Override
-    long waitFor(double room, Limit limit, Reading reading, long now) {
-        return (long) reading.stamp() - now;
+    long waitFor(double threshold, Limit limit, long now) {
+        return (long) stamp - now;
     }
 
     @Override
-    long resetAt(Limit limit, Reading reading, long now) {
-        return (long) reading.stamp();
+    long resetAt(Limit limit, long now) {
+        return (long) stamp;
     }
 }

@@ -3,28 +3,28 @@ package dev.ratelimit.store;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** A shared store behind everything that spares it work: the refusal cache, then leases, then sibling keys. */
+/** A shared store behind everything that spares it work: the refusal cache, then leases, then shards. */
 public final class LayeredStore implements Store {
 
     private final RefusalCache refusals;
     private final LeasingStore leases;
 
     public LayeredStore(Store shared, Ticker ticker) {
-        leases = new LeasingStore(new SiblingStore(shared), ticker);
+        leases = new LeasingStore(new ShardingStore(shared), ticker);
         refusals = new RefusalCache(leases, ticker);
     }
 
     @Override
-    public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
+    public CompletableFuture<Void> apply(List<? extends Charge> charges) {
         return refusals.apply(charges);
     }
 
-    /** Gives back idle leases and renews busy ones. To be called several times a second. */
+    /** Gives back idle leases and renews busy ones. Call it several times a second. */
     public void sweep() {
         leases.sweep();
     }
 
-    /** Voids all leases and refusals, so that the next decisions are the shared store's own. */
+    /** Voids all leases and cached refusals, so that the next decisions are the shared store's own. */
     public void forget() {
         leases.forget();
         refusals.forget();

@@ -1,7 +1,6 @@
 package dev.ratelimit.store;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
+import dev.ratelimit.policy.RatePeriod;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -10,28 +9,31 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Permits of one account that this instance has paid for and spends without asking. They are taken before they are
+ * Permits of one key and limit that this instance has paid for and spends without asking. They are taken before they are
  * used, so no more is admitted than the store granted; the price is that permits held here are missing elsewhere, which
- * {@link Appetite} keeps small.
+ * {@link LeaseSizer} keeps small.
  *
  * <p>The store is never called with the lock held.
  */
 final class Lease implements Store {
 
+    /** With its sizer and two slices. */
+    static final int BYTES = 520;
+
     private final Store store;
     private final Ticker ticker;
     private final Set<Lease> holding;
-    private final Appetite appetite = new Appetite();
+    private final LeaseSizer sizer = new LeaseSizer();
 
-    private volatile @Nullable Slice current;
+    private volatile @Nullable LeaseSlice current;
 
     /** The slice that was ordered ahead, for when the current one ends. */
-    private @Nullable Slice next;
+    private @Nullable LeaseSlice next;
 
     private @Nullable Order coming;
 
     /** The slice whose successor was last considered. */
-    private volatile @Nullable Slice succeeded;
+    private volatile @Nullable LeaseSlice succeeded;
 
     Lease(Store store, Ticker ticker, Set<Lease> holding) {
         this.store = store;
@@ -40,37 +42,34 @@ final class Lease implements Store {
     }
 
     @Override
-    public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
+    public CompletableFuture<Void> apply(List<? extends Charge> charges) {
         Charge charge = charges.get(0);
         if (charge.action() != Action.TAKE) {
             // So that a peek counts what is held here as left, and a reset leaves nothing behind.
             end();
             return store.apply(charges);
         }
-        Outcome outcome = spend(charge);
-        return outcome != null
-                ? completedFuture(List.of(outcome))
-                : obtain(charge).thenApply(List::of);
+        return spend(charge) ? DONE : obtain(charge);
     }
 
-    /** Null if nothing in hand will do. A slice that is too small or too old goes back, for others to use. */
-    private @Nullable Outcome spend(Charge charge) {
+    /** False if nothing in hand will do. A slice that is too small or too old goes back, for others to use. */
+    private boolean spend(Charge charge) {
         long now = ticker.micros();
-        for (Slice slice = current; slice != null; slice = current) {
+        for (LeaseSlice slice = current; slice != null; slice = current) {
             long left = slice.spend(charge, now);
             if (left >= 0) {
                 if (slice.runsLow(charge, left)) {
                     orderAhead(slice, charge);
                 }
-                return slice.outcome(left, now);
+                return true;
             }
             retire(slice);
         }
-        return null;
+        return false;
     }
 
-    /** Once for each slice. */
-    private void orderAhead(Slice slice, Charge charge) {
+    /** Orders the slice's successor, at most once. */
+    private void orderAhead(LeaseSlice slice, Charge charge) {
         Order order;
         synchronized (this) {
             order = coming == null && next == null && current == slice && succeeded != slice ? order(charge, 0) : null;
@@ -82,7 +81,7 @@ final class Lease implements Store {
     }
 
     /** Waits for the slice on its way, or orders one, or pays for this charge alone. */
-    private CompletableFuture<Outcome> obtain(Charge charge) {
+    private CompletableFuture<Void> obtain(Charge charge) {
         Order own = null;
         Order awaited = null;
         synchronized (this) {
@@ -96,45 +95,53 @@ final class Lease implements Store {
         if (own != null) {
             long spare = own.spare;
             place(own);
-            return own.paid.thenCompose(paid -> paid.fits()
-                    ? completedFuture(paid.with(paid.remaining() + spare, paid.receipt()))
-                    : orPayAlone(charge, paid));
+            return own.paid.thenCompose(paid -> {
+                if (!paid.fits) {
+                    return orPayAlone(charge, paid);
+                }
+                charge.copyResult(paid);
+                charge.remaining += spare;
+                charge.retryIn = 0;
+                return DONE;
+            });
         }
-        if (awaited == null) {
-            return payAlone(charge);
-        }
-        return awaited.paid.thenCompose(paid -> {
-            Outcome outcome = spend(charge);
-            return outcome != null ? completedFuture(outcome) : orPayAlone(charge, paid);
-        });
+        return awaited == null
+                ? payAlone(charge)
+                : awaited.paid.thenCompose(paid -> spend(charge) ? DONE : orPayAlone(charge, paid));
     }
 
     /** Whoever has waited out the deadline once does not wait for Redis again. */
-    private CompletableFuture<Outcome> orPayAlone(Charge charge, Outcome ofSlice) {
-        return !ofSlice.fits() && ofSlice.degraded() ? completedFuture(ofSlice) : payAlone(charge);
+    private CompletableFuture<Void> orPayAlone(Charge charge, Charge ofSlice) {
+        if (ofSlice.fits || !ofSlice.degraded()) {
+            return payAlone(charge);
+        }
+        charge.copyResult(ofSlice);
+        return DONE;
     }
 
-    private CompletableFuture<Outcome> payAlone(Charge charge) {
-        return store.apply(charge).thenApply(outcome -> {
-            synchronized (this) {
-                appetite.learn(outcome, charge.amount());
-            }
-            return outcome;
-        });
+    private CompletableFuture<Void> payAlone(Charge charge) {
+        return store.apply(List.of(charge)).thenRun(() -> learn(charge, charge.amount()));
+    }
+
+    private void learn(Charge paid, long spentAtOnce) {
+        synchronized (this) {
+            sizer.learn(paid, spentAtOnce);
+        }
+        paid.state().keepFor(Math.min(RatePeriod.MINUTE, paid.limit().period().micros()));
     }
 
     /** An order for {@code own}, to spend at once, and some to keep; null if keeping any is not worth it. */
     private @Nullable Order order(Charge charge, long own) {
         long now = ticker.micros();
-        Slice slice = current;
+        LeaseSlice slice = current;
         long held = slice == null ? 0 : slice.held();
-        appetite.spent(slice == null ? 0 : slice.countUse());
-        long spare = appetite.next(charge.limit(), own, held, now);
+        sizer.spent(slice == null ? 0 : slice.countUse());
+        long spare = sizer.next(charge.limit(), own, held, now);
         if (spare < Math.max(1, charge.amount())) {
             return null;
         }
-        Charge whole = Charge.of(Action.TAKE, charge.limit(), charge.key(), own + spare);
-        coming = new Order(whole, spare, now, appetite.lifeOf(spare + held, charge.limit()));
+        Charge whole = new Charge(Action.TAKE, charge.limit(), charge.state(), own + spare);
+        coming = new Order(whole, spare, now, sizer.lifeOf(spare + held, charge.limit()));
         return coming;
     }
 
@@ -144,23 +151,23 @@ final class Lease implements Store {
                 order.paid.completeExceptionally(failure);
                 return;
             }
-            if (!keep(order, paid) && paid.fits()) {
-                paid.receipt().refund(order.spare);
+            learn(paid, paid.amount() - order.spare);
+            if (!keep(order) && paid.fits) {
+                paid.sendRefund(order.spare);
             }
             order.paid.complete(paid);
         });
     }
 
-    private synchronized boolean keep(Order order, Outcome paid) {
-        appetite.learn(paid, order.charge.amount() - order.spare);
+    private synchronized boolean keep(Order order) {
         boolean wanted = coming == order;
         if (wanted) {
             coming = null;
         }
-        if (!wanted || !paid.fits() || next != null) {
+        if (!wanted || !order.charge.fits || next != null) {
             return false;
         }
-        Slice slice = new Slice(order.charge, paid, order.spare, order.askedAt, order.life, ticker.micros());
+        LeaseSlice slice = new LeaseSlice(order.charge, order.spare, order.askedAt, order.life, ticker.micros());
         if (current == null) {
             current = slice;
         } else {
@@ -170,12 +177,12 @@ final class Lease implements Store {
         return true;
     }
 
-    private void retire(Slice slice) {
+    private void retire(LeaseSlice slice) {
         synchronized (this) {
             if (current != slice) {
                 return;
             }
-            appetite.spent(slice.countUse());
+            sizer.spent(slice.countUse());
             current = next;
             next = null;
             if (current == null) {
@@ -188,7 +195,7 @@ final class Lease implements Store {
     /** Gives back what is too old, and orders what will be wanted. Tells whether it did either. */
     boolean sweep(long now) {
         boolean any = false;
-        Slice slice = current;
+        LeaseSlice slice = current;
         for (; slice != null && slice.isOver(now); slice = current) {
             retire(slice);
             any = true;
@@ -203,10 +210,10 @@ final class Lease implements Store {
     /** Spends no more of what is in hand or on its way. The next charge or sweep gives it back. */
     synchronized void expire() {
         coming = null;
-        Stream.of(current, next).filter(Objects::nonNull).forEach(Slice::expire);
+        Stream.of(current, next).filter(Objects::nonNull).forEach(LeaseSlice::expire);
     }
 
-    /** The same, and gives it back now. */
+    /** Gives back everything now. */
     void end() {
         expire();
         sweep(ticker.micros());
@@ -219,7 +226,7 @@ final class Lease implements Store {
         final long spare;
         final long askedAt;
         final long life;
-        final CompletableFuture<Outcome> paid = new CompletableFuture<>();
+        final CompletableFuture<Charge> paid = new CompletableFuture<>();
 
         /** How much of it nobody is waiting for yet. */
         long unpromised;

@@ -1,30 +1,24 @@
 package dev.ratelimit.store;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.policy.Consistency;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 
-/** Serves {@code consistency: leased} limits from a {@link Lease} for each account. */
+/** Serves {@code consistency: leased} limits from a {@link Lease} for each key. */
 final class LeasingStore implements Store {
 
-    private static final int MAX_LEASES = 200_000;
-
-    /** So that sweeps never crowd decisions out of the way to Redis. */
+    /** So that sweeps never crowd decisions out of the connection to Redis. */
     private static final int MOST_SWEPT = 2_000;
 
     private final Store store;
     private final Ticker ticker;
-    private final Cache<Account, Lease> leases = Caffeine.newBuilder()
-            .maximumSize(MAX_LEASES)
-            .executor(Runnable::run)
-            .build();
+    private final Function<Charge, Store> storeOf = this::storeOf;
 
-    /** The leases with permits in hand. One that the cache evicts stays here until it has given them back. */
+    /** The leases with permits in hand. One whose key is evicted stays here until it has given them back. */
     private final Set<Lease> holding = ConcurrentHashMap.newKeySet();
 
     LeasingStore(Store store, Ticker ticker) {
@@ -33,29 +27,30 @@ final class LeasingStore implements Store {
     }
 
     @Override
-    public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
+    public CompletableFuture<Void> apply(List<? extends Charge> charges) {
         for (int i = 0; i < charges.size(); i++) {
             if (isLeased(charges.get(i))) {
-                return Scatter.apply(charges, this::storeOf);
+                return FanOut.apply(charges, storeOf);
             }
         }
         return store.apply(charges);
     }
 
     private static boolean isLeased(Charge charge) {
-        return charge.limit().sharing().consistency() == Consistency.LEASED;
+        return charge.limit().distribution().consistency() == Consistency.LEASED;
     }
 
     private Store storeOf(Charge charge) {
         if (!isLeased(charge)) {
             return store;
         }
-        Lease lease = leases.getIfPresent(charge.account());
+        LimitState state = charge.state();
+        Lease lease = state.lease;
         if (lease != null) {
             return lease;
         }
-        return holding.size() < MAX_LEASES
-                ? leases.get(charge.account(), account -> new Lease(store, ticker, holding))
+        return holding.size() < state.key().owner().maxBytes() / (2 * Lease.BYTES)
+                ? state.create(() -> state.lease, () -> state.lease = new Lease(store, ticker, holding))
                 : store;
     }
 

@@ -1,15 +1,9 @@
 package dev.ratelimit.store;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.ratelimit.policy.Span;
-import java.util.ArrayList;
+import dev.ratelimit.policy.RatePeriod;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Stream;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,22 +13,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class RefusalCache implements Store {
 
-    static final long TRUSTED_FOR = 250 * Span.MILLISECOND;
-
-    private static final int MAX_ENTRIES = 100_000;
+    static final long TRUSTED_FOR = 250 * RatePeriod.MILLISECOND;
 
     private final Store store;
     private final Ticker ticker;
-    private final Cache<Account, Spent> spent = Caffeine.newBuilder()
-            .maximumSize(MAX_ENTRIES)
-            .executor(Runnable::run)
-            .build();
-
-    /** When room was last made for some keys, so that a refusal that was on its way meanwhile is not kept. */
-    private final AtomicLong[] refunds =
-            Stream.generate(AtomicLong::new).limit(256).toArray(AtomicLong[]::new);
-
-    private final AtomicLong sequence = new AtomicLong();
+    private final AtomicInteger generation = new AtomicInteger();
 
     RefusalCache(Store store, Ticker ticker) {
         this.store = store;
@@ -42,130 +25,105 @@ final class RefusalCache implements Store {
     }
 
     @Override
-    public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
+    public CompletableFuture<Void> apply(List<? extends Charge> charges) {
         if (charges.get(0).action() == Action.RESET) {
-            charges.forEach(this::forget);
+            charges.forEach(charge -> charge.state().forgetRefusal());
         }
         if (charges.get(0).action() != Action.TAKE) {
             return store.apply(charges);
         }
-        @Nullable Spent[] known = known(charges);
-        List<Outcome> refused = known == null ? null : repeated(charges, known);
-        if (refused != null) {
-            return completedFuture(refused);
+        if (refuseFromCache(charges)) {
+            return DONE;
         }
-        long asked = sequence.get();
-        return store.apply(charges).thenApply(outcomes -> learn(charges, outcomes, known, asked));
+        int refunds = refunds(charges);
+        CompletableFuture<Void> answer = store.apply(charges);
+        if (answer != DONE) {
+            return answer.thenRun(() -> learn(charges, refunds));
+        }
+        learn(charges, refunds);
+        return DONE;
     }
 
     void forget() {
-        spent.invalidateAll();
+        generation.incrementAndGet();
     }
 
-    private void forget(Charge charge) {
-        lastRefund(charge).set(sequence.incrementAndGet());
-        spent.invalidate(charge.account());
+    private @Nullable CachedRefusal cached(Charge charge) {
+        CachedRefusal refusal = charge.state().refusal;
+        return refusal != null && refusal.generation() == generation.get() ? refusal : null;
     }
 
-    private AtomicLong lastRefund(Charge charge) {
-        return refunds[charge.key().slot() % refunds.length];
-    }
-
-    /** Each charge's entry; null if none has one, as is usual. */
-    private @Nullable Spent @Nullable [] known(List<Charge> charges) {
-        @Nullable Spent[] known = null;
+    private static int refunds(List<? extends Charge> charges) {
+        int sum = 0;
         for (int i = 0; i < charges.size(); i++) {
-            Spent entry = spent.getIfPresent(charges.get(i).account());
-            if (entry != null) {
-                known = known != null ? known : new Spent[charges.size()];
-                known[i] = entry;
-            }
+            sum += charges.get(i).state().refunds();
         }
-        return known;
+        return sum;
     }
 
-    /** Null unless some limit has just refused the same; also if an older refusal might mean a longer wait. */
-    private @Nullable List<Outcome> repeated(List<Charge> charges, @Nullable Spent[] known) {
-        long now = ticker.micros();
-        List<Outcome> outcomes = new ArrayList<>(charges.size());
-        for (int i = 0; i < known.length; i++) {
-            Spent entry = known[i];
-            if (entry == null || !entry.bars(charges.get(i), now)) {
-                outcomes.add(Outcome.UNASKED);
-            } else if (entry.repeats(charges.get(i), now)) {
-                outcomes.add(entry.refusal(now));
-            } else {
-                return null;
-            }
-        }
-        return Outcome.allFit(outcomes) ? null : outcomes;
-    }
-
-    private List<Outcome> learn(
-            List<Charge> charges, List<Outcome> outcomes, @Nullable Spent @Nullable [] known, long asked) {
-        boolean taken = Outcome.allFit(outcomes);
-        List<Outcome> answers = new ArrayList<>(outcomes.size());
-        for (int i = 0; i < outcomes.size(); i++) {
+    /** False unless some limit has just refused the same; also if an older refusal might mean a longer wait. */
+    private boolean refuseFromCache(List<? extends Charge> charges) {
+        boolean refused = false;
+        for (int i = 0; i < charges.size(); i++) {
             Charge charge = charges.get(i);
-            Outcome outcome = outcomes.get(i);
+            CachedRefusal refusal = cached(charge);
+            long now = refusal == null ? 0 : ticker.micros();
+            if (refusal == null || !refusal.bars(charge, now)) {
+                charge.allow(Long.MAX_VALUE, 0, 0, Charge.Source.UNASKED, null);
+            } else if (refusal.answers(charge, now)) {
+                refusal.refuse(charge, now);
+                refused = true;
+            } else {
+                return false;
+            }
+        }
+        return refused;
+    }
+
+    private void learn(List<? extends Charge> charges, int refundsBefore) {
+        boolean taken = Charge.allFit(charges);
+        for (int i = 0; i < charges.size(); i++) {
+            Charge charge = charges.get(i);
             if (charge.limit().slots()) {
                 // Any instance may free a slot at any moment.
-                answers.add(outcome);
-            } else if (outcome.degraded()) {
-                answers.add(despiteOutage(charge, outcome));
+                continue;
+            }
+            if (charge.degraded()) {
+                refuseDespiteOutage(charge, charges);
+            } else if (charge.retryIn > 0 && (taken || !charge.fits)) {
+                remember(charge);
+                if (refunds(charges) != refundsBefore) {
+                    charge.state().refusal = null;
+                }
             } else {
-                note(charge, outcome, taken, known == null ? null : known[i], asked);
-                answers.add(outcome.with(outcome.remaining(), new Watched(outcome.receipt(), charge)));
+                forgetIfOutdated(charge);
             }
-        }
-        if (taken && !Outcome.allFit(answers)) {
-            Scatter.giveBack(charges, outcomes);
-        }
-        return answers;
-    }
-
-    private void note(Charge charge, Outcome outcome, boolean taken, @Nullable Spent before, long asked) {
-        if (outcome.retryIn() > 0 && (taken || !outcome.fits())) {
-            spent.put(charge.account(), Spent.of(charge, outcome, ticker.micros(), before));
-            if (lastRefund(charge).get() > asked) {
-                spent.invalidate(charge.account());
-            }
-        } else if (before != null && outcome.remaining() + charge.amount() >= before.amount()) {
-            // It has room again, perhaps through another instance's refund or reset.
-            spent.asMap().remove(charge.account(), before);
         }
     }
 
-    private Outcome despiteOutage(Charge charge, Outcome fallback) {
+    private void remember(Charge charge) {
+        LimitState state = charge.state();
+        state.refusal = CachedRefusal.of(charge, ticker.micros(), generation.get(), cached(charge));
+        state.keepFor(charge.retryIn == Charge.NEVER ? TRUSTED_FOR : charge.retryIn);
+        state.updateWeight();
+    }
+
+    /** The key may have room again through another instance's refund or reset. */
+    private static void forgetIfOutdated(Charge charge) {
+        CachedRefusal refusal = charge.state().refusal;
+        if (refusal != null && charge.remaining + charge.amount() >= refusal.amount()) {
+            charge.state().refusal = null;
+        }
+    }
+
+    private void refuseDespiteOutage(Charge charge, List<? extends Charge> all) {
         long now = ticker.micros();
-        for (Spent entry = spent.getIfPresent(charge.account()); entry != null; entry = entry.cheapest()) {
-            if (entry.bars(charge, now)) {
-                return entry.refusal(now);
+        for (CachedRefusal refusal = cached(charge); refusal != null; refusal = refusal.cheapest()) {
+            if (refusal.bars(charge, now)) {
+                FanOut.undo(all);
+                refusal.refuse(charge, now);
+                return;
             }
-        }
-        return fallback;
-    }
-
-    /** Forgets the refusal when room is made. */
-    private final class Watched implements Receipt {
-
-        private final Receipt receipt;
-        private final Charge charge;
-
-        Watched(Receipt receipt, Charge charge) {
-            this.receipt = receipt;
-            this.charge = charge;
-        }
-
-        @Override
-        public void refund(long amount) {
-            receipt.refund(amount);
-            forget(charge);
-        }
-
-        @Override
-        public CompletableFuture<Receipt> owe(long amount) {
-            return receipt.owe(amount).thenApply(debt -> new Watched(debt, charge));
         }
     }
 }

@@ -7,15 +7,19 @@ import java.util.concurrent.CompletableFuture;
 @FunctionalInterface
 public interface Store {
 
-    /**
-     * Applies all of the charges or, if any does not fit, none. They share one action and name distinct accounts.
-     *
-     * @return an outcome for each charge, in order; trouble with Redis is an outcome too, never an exception
-     */
-    CompletableFuture<List<Outcome>> apply(List<Charge> charges);
+    /** What a store returns when it has answered without waiting. */
+    CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
-    /** Applies one charge. */
-    default CompletableFuture<Outcome> apply(Charge charge) {
-        return apply(List.of(charge)).thenApply(outcomes -> outcomes.get(0));
+    /**
+     * Applies all of the charges or, if any does not fit, none. They share one action, and no two have the same limit
+     * and key.
+     *
+     * @return completes when each charge holds its result; a failure of Redis is a result too, never an exception
+     */
+    CompletableFuture<Void> apply(List<? extends Charge> charges);
+
+    /** Applies one charge, and completes with it. */
+    default CompletableFuture<Charge> apply(Charge charge) {
+        return apply(List.of(charge)).thenApply(done -> charge);
     }
 }

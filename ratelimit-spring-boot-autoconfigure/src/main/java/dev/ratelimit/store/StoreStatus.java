@@ -1,6 +1,9 @@
 package dev.ratelimit.store;
 
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,13 +11,28 @@ import org.jspecify.annotations.Nullable;
  *
  * @param type {@code redis} or {@code memory}
  * @param address where Redis is, without credentials
- * @param trouble why decisions are falling back, or null while they are not
+ * @param failure why decisions are falling back, or null while they are not
  * @param since when it last became, or stopped being, degraded
  */
 public record StoreStatus(
-        String type, @Nullable String address, @Nullable String trouble, Instant since) {
+        String type, @Nullable String address, @Nullable String failure, Instant since) {
 
     public boolean degraded() {
-        return trouble != null;
+        return failure != null;
+    }
+
+    /** The details of the health component. */
+    public Map<String, Object> details() {
+        Map<String, Object> details = new LinkedHashMap<>();
+        details.put("store", type);
+        if (address != null) {
+            details.put("address", address);
+        }
+        details.put("degraded", degraded());
+        if (failure != null) {
+            details.put("reason", failure);
+        }
+        details.put("since", since.truncatedTo(ChronoUnit.SECONDS).toString());
+        return details;
     }
 }

@@ -1,31 +1,36 @@
 package dev.ratelimit.store;
 
-import dev.ratelimit.policy.Span;
+import dev.ratelimit.policy.RatePeriod;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.TimeUnit;
 
 /** The wall clock, read once a second and carried forward by {@link System#nanoTime}, which is cheaper to ask. */
-final class SystemTicker implements Ticker {
+public final class SystemTicker implements Ticker {
 
-    private static final long RESET_NANOS = 1_000_000_000;
+    private static final long REREAD_NANOS = 1_000_000_000;
 
-    private volatile Setting setting = Setting.now();
+    private volatile Reading reading = Reading.now(0);
 
     @Override
     public long micros() {
-        Setting last = setting;
+        Reading last = reading;
         long elapsed = System.nanoTime() - last.nanos;
-        if (elapsed < RESET_NANOS) {
-            return last.micros + elapsed / 1_000;
-        }
-        Setting fresh = Setting.now();
-        setting = fresh;
-        return fresh.micros;
+        return elapsed < REREAD_NANOS ? last.micros + elapsed / 1_000 : advance(Duration.ZERO);
     }
 
-    private record Setting(long micros, long nanos) {
-        static Setting now() {
+    /** Moves this clock away from the wall clock, as tests do, and returns the new time. */
+    public synchronized long advance(Duration time) {
+        reading = Reading.now(reading.offset + TimeUnit.MICROSECONDS.convert(time));
+        return reading.micros;
+    }
+
+    private record Reading(long micros, long nanos, long offset) {
+
+        static Reading now(long offset) {
             Instant now = Instant.now();
-            return new Setting(now.getEpochSecond() * Span.SECOND + now.getNano() / 1_000, System.nanoTime());
+            long micros = now.getEpochSecond() * RatePeriod.SECOND + now.getNano() / 1_000;
+            return new Reading(micros + offset, System.nanoTime(), offset);
         }
     }
 }

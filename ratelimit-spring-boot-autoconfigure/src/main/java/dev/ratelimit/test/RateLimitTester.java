@@ -1,9 +1,7 @@
 package dev.ratelimit.test;
 
 import dev.ratelimit.engine.Engine;
-import dev.ratelimit.store.Backend;
-import dev.ratelimit.store.MovableTicker;
-import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.store.SystemTicker;
 import java.time.Duration;
 import org.springframework.context.annotation.PropertySource;
 
@@ -16,18 +14,16 @@ import org.springframework.context.annotation.PropertySource;
 public final class RateLimitTester {
 
     private final Engine engine;
-    private final MemoryStore store;
-    private final MovableTicker ticker;
+    private final SystemTicker ticker;
     private final boolean enabled;
 
-    RateLimitTester(Engine engine, Backend backend, MovableTicker ticker) {
-        if (!(backend instanceof MemoryStore memory)) {
+    RateLimitTester(Engine engine) {
+        if (engine.isShared() || !(engine.ticker() instanceof SystemTicker clock)) {
             throw new IllegalStateException(
                     "RateLimitTester needs the memory store. Set ratelimit.store=memory in this test.");
         }
         this.engine = engine;
-        this.store = memory;
-        this.ticker = ticker;
+        this.ticker = clock;
         this.enabled = engine.enabled();
     }
 
@@ -39,8 +35,7 @@ public final class RateLimitTester {
 
     /** Forgets all usage, and switches limiting back on. */
     public void clear() {
-        store.clear();
-        engine.forgetEpisodes();
+        engine.keyStates().clear();
         engine.enable(enabled);
     }
 

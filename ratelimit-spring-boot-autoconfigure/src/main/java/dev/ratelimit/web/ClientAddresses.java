@@ -1,8 +1,8 @@
 package dev.ratelimit.web;
 
-import dev.ratelimit.address.Address;
-import dev.ratelimit.address.Networks;
-import dev.ratelimit.engine.Caller;
+import dev.ratelimit.key.Address;
+import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.key.Networks;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -103,8 +103,8 @@ public final class ClientAddresses {
         return -1;
     }
 
-    /** What the address is counted as: a new string each time, as {@code RequestFacts.ip} needs. */
-    public String counted(@Nullable Address client) {
-        return client == null ? Caller.NOWHERE.text() : client.client(ipv6Prefix);
+    /** What the address is counted as. */
+    String counted(@Nullable Address client) {
+        return client == null ? ClientKey.NO_ADDRESS.text() : client.client(ipv6Prefix);
     }
 }

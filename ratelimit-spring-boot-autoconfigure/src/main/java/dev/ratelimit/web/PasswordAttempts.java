@@ -2,21 +2,15 @@ package dev.ratelimit.web;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.ratelimit.engine.Caller;
-import dev.ratelimit.engine.Claim;
-import dev.ratelimit.engine.Verdict;
 import dev.ratelimit.expression.Identity;
 import dev.ratelimit.expression.RequestFacts;
-import dev.ratelimit.expression.Scope;
-import dev.ratelimit.rule.Exchange;
-import dev.ratelimit.rule.Rule;
-import dev.ratelimit.store.Key;
+import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.key.KeyDigest;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
@@ -25,13 +19,13 @@ import org.springframework.util.StringUtils;
  * from. So it is charged on a guess: as the user that its session or its credentials were last seen to be, else as its
  * address. Someone always pays, so no guess is free; and a right guess needs no second call to the store.
  */
-public final class PasswordAttempts {
+final class PasswordAttempts {
 
     private static final String AUTHORIZATION = "Authorization";
     private static final int MAX_REMEMBERED = 50_000;
 
     /** By a digest of the header, salted so that it is of no use outside this process. */
-    private final Cache<Key, Identity> recognised = forgettingAfter(Duration.ofHours(1));
+    private final Cache<KeyDigest, Identity> recognised = forgettingAfter(Duration.ofHours(1));
 
     private final String salt = UUID.randomUUID().toString();
 
@@ -49,53 +43,49 @@ public final class PasswordAttempts {
                 .build();
     }
 
-    /** Whether it has credentials other than a bearer token, such as Basic or Digest. */
-    public static boolean isInHeaderOf(RequestFacts request) {
+    /** Whether the request has credentials other than a bearer token, such as Basic or Digest. */
+    static boolean isInHeaderOf(RequestFacts request) {
         String credentials = request.header(AUTHORIZATION);
         return credentials != null && !StringUtils.startsWithIgnoreCase(credentials, "Bearer");
     }
 
     /** Starts an attempt by a request whose session says that it is from {@code signedIn}. */
-    public Attempt begin(Exchange exchange, @Nullable Identity signedIn) {
-        return new Attempt(exchange, credentials(exchange), signedIn);
+    Attempt begin(RequestFacts request, @Nullable Identity signedIn) {
+        return new Attempt(request.ip(), credentials(request), signedIn);
     }
 
     @Nullable
-    Key credentials(RequestFacts request) {
+    KeyDigest credentials(RequestFacts request) {
         String credentials = request.header(AUTHORIZATION);
-        return credentials == null ? null : Key.of('p', salt + credentials);
+        return credentials == null ? null : KeyDigest.of('p', salt + credentials);
     }
 
     /** One such request, from its charge until it is known who sent it. */
-    public final class Attempt {
+    final class Attempt {
 
-        private final Exchange exchange;
-        private final @Nullable Key credentials;
+        private final String ip;
+        private final @Nullable KeyDigest credentials;
         private final @Nullable Identity signedIn;
         private final @Nullable Identity guess;
 
-        /** Whether it is among the {@link #unresolved}. */
-        private final AtomicBoolean pending = new AtomicBoolean();
+        /** Whether it is counted among the {@link #unresolved}. */
+        private boolean pending;
 
-        private Attempt(Exchange exchange, @Nullable Key credentials, @Nullable Identity signedIn) {
-            Identity known = credentials == null ? null : recognised.getIfPresent(credentials);
-            this.exchange = exchange;
+        private boolean over;
+
+        private Attempt(String ip, @Nullable KeyDigest credentials, @Nullable Identity signedIn) {
+            this.ip = ip;
             this.credentials = credentials;
             this.signedIn = signedIn;
-            // The header may be one that a proxy asks of everyone.
-            this.guess = signedIn != null ? signedIn : known;
+            // The session comes first, since the header may be one that a proxy asks of everyone.
+            this.guess = signedIn != null || credentials == null ? signedIn : recognised.getIfPresent(credentials);
+            setPending(true);
         }
 
-        /** Blocks, as {@code Ledger.admitProvisionally} does. */
-        public Verdict charge(List<Rule> rules) {
-            Scope scope = new Scope(exchange, () -> guess);
-            if (!borrowsAddress()) {
-                return exchange.ledger().admitProvisionally(rules, scope, claim -> false);
-            }
-            setPending(true);
-            Verdict verdict = exchange.ledger().admitProvisionally(rules, scope, this::isContested);
-            setPending(verdict.allowed());
-            return verdict;
+        /** Who the request is charged to; null for its address. */
+        @Nullable
+        Identity guess() {
+            return guess;
         }
 
         /** Whether its address pays for what may turn out to be a user's request. */
@@ -104,38 +94,50 @@ public final class PasswordAttempts {
         }
 
         /** Users who share an address must not refuse each other with charges that are about to be given back. */
-        private boolean isContested(Claim refused) {
-            setPending(false);
-            return refused.caller().kind() == Caller.Kind.ADDRESS
-                    && (unresolved.containsKey(exchange.ip()) || justFreed.getIfPresent(exchange.ip()) != null);
+        @Nullable
+        Predicate<ClientKey> contested() {
+            return borrowsAddress() ? this::isContested : null;
         }
 
-        private void setPending(boolean now) {
-            if (pending.getAndSet(now) != now) {
-                unresolved.merge(
-                        exchange.ip(), now ? 1 : -1, (count, change) -> count + change == 0 ? null : count + change);
+        private boolean isContested(ClientKey refused) {
+            setPending(false);
+            return refused.kind() == ClientKey.Kind.ADDRESS
+                    && (unresolved.containsKey(ip) || justFreed.getIfPresent(ip) != null);
+        }
+
+        /** The guess has been charged, and authentication comes next. */
+        void charged() {
+            setPending(true);
+        }
+
+        private synchronized void setPending(boolean wanted) {
+            boolean now = wanted && !over && borrowsAddress();
+            if (pending != now) {
+                pending = now;
+                unresolved.merge(ip, now ? 1 : -1, (count, change) -> count + change == 0 ? null : count + change);
             }
         }
 
-        /** Notes who authentication found it to be from, if anyone. */
-        public void resolve(@Nullable Identity identity) {
+        /** Notes who authentication found the request to be from, if anyone. */
+        void resolve(@Nullable Identity identity) {
             if (credentials != null && identity == null) {
                 recognised.invalidate(credentials);
             } else if (credentials != null && identity != null && !isFromSession(identity)) {
                 recognised.put(credentials, identity);
                 if (borrowsAddress()) {
-                    justFreed.put(exchange.ip(), true);
+                    justFreed.put(ip, true);
                 }
             }
-            setPending(false);
+            abandon();
         }
 
         private boolean isFromSession(Identity identity) {
             return signedIn != null && signedIn.name().equals(identity.name());
         }
 
-        /** It was refused or failed, and says nothing of its credentials. */
-        public void abandon() {
+        /** Ends the attempt, and concludes nothing about its credentials. */
+        synchronized void abandon() {
+            over = true;
             setPending(false);
         }
     }

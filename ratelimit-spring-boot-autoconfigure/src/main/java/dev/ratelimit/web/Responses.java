@@ -3,12 +3,11 @@ package dev.ratelimit.web;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.RefusalCustomizer;
-import dev.ratelimit.engine.Standing;
-import dev.ratelimit.engine.Verdict;
+import dev.ratelimit.engine.InvalidRequestException;
+import dev.ratelimit.engine.PolicyCharge;
+import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.policy.Limit;
-import dev.ratelimit.policy.Span;
-import dev.ratelimit.rule.InvalidRequestException;
-import dev.ratelimit.store.Outcome;
+import dev.ratelimit.policy.RatePeriod;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -18,6 +17,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 
 /**
  * The headers and refusals of every entry point. Policy names are checked at start-up to need no escaping, and nothing
@@ -38,11 +38,11 @@ public final class Responses {
 
     private final boolean classic;
     private final boolean ietf;
-    private final List<RefusalCustomizer> customizers;
+    private final Supplier<List<RefusalCustomizer>> customizers;
     private final List<String> names = new ArrayList<>();
     private final String exposed;
 
-    public Responses(Set<HeaderStyle> styles, List<RefusalCustomizer> customizers) {
+    public Responses(Set<HeaderStyle> styles, Supplier<List<RefusalCustomizer>> customizers) {
         this.classic = styles.contains(HeaderStyle.X_RATELIMIT);
         this.ietf = styles.contains(HeaderStyle.IETF);
         this.customizers = customizers;
@@ -69,26 +69,22 @@ public final class Responses {
         return exposed;
     }
 
-    /** Writes the headers that describe these standings. */
-    public void describe(List<Standing> standings, BiConsumer<String, String> headers) {
-        Standing decisive = Verdict.decisive(standings);
+    /** Writes the headers that describe these charges, and tells whether there were any. */
+    public boolean describe(List<PolicyCharge> charges, BiConsumer<String, String> headers) {
+        PolicyCharge decisive = PolicyCharge.decisive(charges);
         if (decisive == null || !decisive.hasFigures() || !(classic || ietf)) {
-            return;
+            return false;
         }
         if (classic) {
-            describe(
-                    decisive.limit().capacity(),
-                    decisive.outcome().remaining(),
-                    decisive.outcome().resetAt(),
-                    headers);
+            describe(decisive.limit().capacity(), decisive.remaining(), decisive.resetAt(), headers);
         }
         if (ietf) {
-            describeForIetf(standings, decisive, headers);
+            describeForIetf(charges, decisive, headers);
         }
-        Standing soft = null;
-        for (int i = 0; i < standings.size() && decisive.outcome().fits(); i++) {
-            Standing each = standings.get(i);
-            if (each.aboveSoftLimit() && (soft == null || each.use() > soft.use())) {
+        PolicyCharge soft = null;
+        for (int i = 0; i < charges.size() && decisive.fits(); i++) {
+            PolicyCharge each = charges.get(i);
+            if (each.isAboveSoftLimit() && (soft == null || each.use() > soft.use())) {
                 soft = each;
             }
         }
@@ -96,8 +92,9 @@ public final class Responses {
             headers.accept(
                     WARNING,
                     Math.round(100 * soft.use()) + "% of " + soft.limit() + " used in policy "
-                            + soft.claim().policy().name());
+                            + soft.policy().name());
         }
+        return true;
     }
 
     private static void describe(long limit, long remaining, long resetAt, BiConsumer<String, String> headers) {
@@ -107,40 +104,42 @@ public final class Responses {
     }
 
     private static void describeForIetf(
-            List<Standing> standings, Standing decisive, BiConsumer<String, String> headers) {
+            List<PolicyCharge> charges, PolicyCharge decisive, BiConsumer<String, String> headers) {
         StringJoiner policies = new StringJoiner(",");
-        for (Standing each : standings) {
+        for (PolicyCharge each : charges) {
+            if (decisive.fits() && !each.hasFigures()) {
+                continue;
+            }
             Limit limit = each.limit();
             String unit = limit.slots()
                     ? ";qu=\"concurrent-requests\""
                     : limit.period().month()
                             ? ""
                             : ";w=" + seconds(limit.period().micros());
-            policies.add(ietfName(each) + ";q=" + Math.min(MAX_IETF_INTEGER, limit.count()) + unit);
+            policies.add(ietfName(each, charges) + ";q=" + Math.min(MAX_IETF_INTEGER, limit.count()) + unit);
         }
         headers.accept(IETF_POLICY, policies.toString());
-        Outcome outcome = decisive.outcome();
         headers.accept(
                 IETF_STATE,
-                ietfName(decisive) + ";r=" + Math.min(MAX_IETF_INTEGER, outcome.remaining()) + ";t="
-                        + seconds(outcome.resetAt() - outcome.at()));
+                ietfName(decisive, charges) + ";r=" + Math.min(MAX_IETF_INTEGER, decisive.remaining()) + ";t="
+                        + seconds(decisive.resetAt() - decisive.at()));
     }
 
     /** A policy with several limits is several of the draft's policies. */
-    private static String ietfName(Standing standing) {
-        Limit limit = standing.limit();
-        String which = limit.slots() ? "/concurrency" : "/" + limit.period();
-        return '"'
-                + standing.claim().policy().name()
-                + (standing.claim().limits().size() > 1 ? which : "")
-                + '"';
+    private static String ietfName(PolicyCharge charge, List<PolicyCharge> all) {
+        String policy = charge.policy().name();
+        Limit limit = charge.limit();
+        boolean several = all.stream()
+                .anyMatch(other -> other.policy().name().equals(policy)
+                        && !other.limit().name().equals(limit.name()));
+        return '"' + policy + (!several ? "" : limit.slots() ? "/concurrency" : "/" + limit.period()) + '"';
     }
 
     /** The response to a decision that refused. */
-    public Refusal refusal(Decision decision) {
+    Refusal refusal(Decision decision) {
         Map<String, String> headers = new LinkedHashMap<>();
-        if (decision instanceof Verdict verdict) {
-            describe(verdict.standings(), headers::put);
+        if (decision instanceof Reservation reservation) {
+            describe(reservation.figures(), headers::put);
         } else if (classic) {
             describe(decision.limit(), decision.remaining(), decision.resetAt().toEpochMilli() * 1_000, headers::put);
         }
@@ -161,7 +160,7 @@ public final class Responses {
                         policy,
                         headers)
                 : problem(429, "Too Many Requests", "Rate limit '" + policy + "' exceeded. " + advice, policy, headers);
-        for (RefusalCustomizer customizer : customizers) {
+        for (RefusalCustomizer customizer : customizers.get()) {
             refusal = customizer.customize(refusal, decision);
         }
         // The body is sent as UTF-8, which JSON implies and text does not.
@@ -172,7 +171,7 @@ public final class Responses {
     }
 
     /** The response to a request that could not be counted. */
-    public Refusal refusal(InvalidRequestException invalid) {
+    Refusal refusal(InvalidRequestException invalid) {
         return problem(400, "Bad Request", String.valueOf(invalid.getMessage()), invalid.policy(), Map.of());
     }
 
@@ -185,6 +184,6 @@ public final class Responses {
 
     /** Rounded up. */
     public static long seconds(long micros) {
-        return -Math.floorDiv(-micros, Span.SECOND);
+        return -Math.floorDiv(-micros, RatePeriod.SECOND);
     }
 }

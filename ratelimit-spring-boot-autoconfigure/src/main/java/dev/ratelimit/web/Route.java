@@ -1,15 +1,15 @@
 package dev.ratelimit.web;
 
-import dev.ratelimit.rule.Rule;
+import dev.ratelimit.engine.Policy;
 import java.util.List;
 import java.util.Set;
 
 /**
- * The requests that the filter applies a rule to.
+ * The requests that the filter applies a policy to.
  *
  * @param methods in upper case; none means all
  */
-public record Route(Rule rule, List<String> paths, List<String> excludePaths, Set<String> methods) {
+public record Route(Policy policy, List<String> paths, List<String> excludePaths, Set<String> methods) {
 
     /** {@code HEAD} reaches {@code GET} handlers. */
     boolean covers(String method) {

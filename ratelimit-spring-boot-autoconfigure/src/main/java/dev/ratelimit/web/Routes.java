@@ -1,6 +1,6 @@
 package dev.ratelimit.web;
 
-import dev.ratelimit.rule.Rule;
+import dev.ratelimit.engine.Policy;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -17,7 +17,7 @@ import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 
 /**
- * Finds the rules for a request, with the patterns and parser that Spring matches handlers by. A tree of the patterns'
+ * Finds the policies for a request, with the patterns and parser that Spring matches handlers by. A tree of the patterns'
  * segments picks the few worth trying, so the number of policies hardly matters.
  */
 public final class Routes {
@@ -27,7 +27,7 @@ public final class Routes {
     private static final Pattern IGNORED_BY_FILES = Pattern.compile("(?i)/(?:\\.|%2e)?(?:;[^/]*)?(?=/)");
     private static final Comparator<Candidate> AS_DECLARED = Comparator.comparingInt(Candidate::order);
 
-    private final Node root = new Node();
+    private final PathNode root = new PathNode();
     private final List<PathPattern> exempt;
     private final boolean empty;
 
@@ -48,12 +48,12 @@ public final class Routes {
     }
 
     /** The node of its last literal segment that is at a fixed depth. */
-    private Node nodeFor(String pattern) {
-        Node node = root;
-        Node literal = root;
+    private PathNode nodeFor(String pattern) {
+        PathNode node = root;
+        PathNode literal = root;
         for (String segment : StringUtils.tokenizeToStringArray(pattern, "/", false, true)) {
             if (LITERAL.matcher(segment).matches()) {
-                node = node.children.computeIfAbsent(segment.toLowerCase(Locale.ROOT), name -> new Node());
+                node = node.children.computeIfAbsent(segment.toLowerCase(Locale.ROOT), name -> new PathNode());
                 literal = node;
             } else if (ONE_SEGMENT.matcher(segment).matches()) {
                 node = node.any();
@@ -69,12 +69,12 @@ public final class Routes {
     }
 
     /** In the order that they were declared. */
-    public List<Rule> match(String method, PathContainer path) {
+    public List<Policy> match(String method, PathContainer path) {
         return match(method, path, () -> true);
     }
 
-    /** The same. {@code mayBeExempt} is asked only on an exempt path that some rule matches. */
-    public List<Rule> match(String method, PathContainer path, BooleanSupplier mayBeExempt) {
+    /** The same. {@code mayBeExempt} is asked only on an exempt path that some policy matches. */
+    public List<Policy> match(String method, PathContainer path, BooleanSupplier mayBeExempt) {
         List<Candidate> found = new ArrayList<>(4);
         root.collect(method, path, 0, found);
         if (hasIdleSegment(path)) {
@@ -86,20 +86,20 @@ public final class Routes {
             found.removeIf(candidate -> !candidate.deliberate);
         }
         found.sort(AS_DECLARED);
-        List<Rule> rules = new ArrayList<>(found.size());
+        List<Policy> policies = new ArrayList<>(found.size());
         for (int i = 0; i < found.size(); i++) {
             if (i == 0 || found.get(i).order != found.get(i - 1).order) {
-                rules.add(found.get(i).route.rule());
+                policies.add(found.get(i).route.policy());
             }
         }
-        return rules;
+        return policies;
     }
 
-    /** The rules that match any of a path's {@link Readings}. */
-    public List<Rule> matchAny(String method, List<PathContainer> readings, BooleanSupplier mayBeExempt) {
-        return readings.size() == 1
-                ? match(method, readings.get(0), mayBeExempt)
-                : readings.stream()
+    /** The policies that match any of a path's {@link PathVariants}. */
+    public List<Policy> matchAny(String method, List<PathContainer> variants, BooleanSupplier mayBeExempt) {
+        return variants.size() == 1
+                ? match(method, variants.get(0), mayBeExempt)
+                : variants.stream()
                         .flatMap(path -> match(method, path, mayBeExempt).stream())
                         .distinct()
                         .toList();
@@ -129,16 +129,16 @@ public final class Routes {
     private record Candidate(
             int order, Route route, PathPattern pattern, List<PathPattern> excluded, boolean deliberate) {}
 
-    private static final class Node {
+    private static final class PathNode {
 
-        final Map<String, Node> children = new HashMap<>();
+        final Map<String, PathNode> children = new HashMap<>();
         final List<Candidate> candidates = new ArrayList<>();
-        private @Nullable Node any;
+        private @Nullable PathNode any;
 
         /** The child for a segment that may be anything. */
-        Node any() {
+        PathNode any() {
             if (any == null) {
-                any = new Node();
+                any = new PathNode();
             }
             return any;
         }
@@ -153,7 +153,7 @@ public final class Routes {
             }
             for (int i = from; i < path.elements().size(); i++) {
                 if (path.elements().get(i) instanceof PathContainer.PathSegment segment) {
-                    Node named = children.get(segment.valueToMatch().toLowerCase(Locale.ROOT));
+                    PathNode named = children.get(segment.valueToMatch().toLowerCase(Locale.ROOT));
                     if (named != null) {
                         named.collect(method, path, i + 1, found);
                     }

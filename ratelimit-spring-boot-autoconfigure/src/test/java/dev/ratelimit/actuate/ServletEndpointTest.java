@@ -4,8 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.DocumentContext;
 import dev.ratelimit.RateLimited;
+import dev.ratelimit.engine.Engine;
 import dev.ratelimit.override.Overrides;
-import dev.ratelimit.store.MovableTicker;
+import dev.ratelimit.store.SystemTicker;
 import dev.ratelimit.support.TestApp;
 import java.time.Duration;
 import java.util.List;
@@ -173,7 +174,7 @@ class ServletEndpointTest extends EndpointContract {
     }
 
     private void advance(Duration time) {
-        client.app().bean(MovableTicker.class).advance(time);
+        ((SystemTicker) client.app().bean(Engine.class).ticker()).advance(time);
         client.app().bean(Overrides.class).refresh();
     }
 }

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.engine.Engine;
 import dev.ratelimit.override.Overrides;
-import dev.ratelimit.store.Backend;
-import dev.ratelimit.store.MovableTicker;
+import dev.ratelimit.store.SystemTicker;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.testservers.RedisServer;
 import jakarta.servlet.Filter;
@@ -148,7 +148,7 @@ class SharedOverridesTest {
             eventually(() -> degraded(admin) && degraded(other));
             assertThat(admin.post("open", "{'mode': 'off'}").statusCode()).isEqualTo(503);
             assertThat(other.read("").<String>read("store.reason")).isNotBlank();
-            other.app().bean(MovableTicker.class).advance(Duration.ofMinutes(1));
+            ((SystemTicker) other.app().bean(Engine.class).ticker()).advance(Duration.ofMinutes(1));
             eventually(() -> other.admitted(1, "open", "briefly") == 1);
             assertThat(other.admitted(1, "open", "abuser")).isZero();
         } finally {
@@ -165,7 +165,7 @@ class SharedOverridesTest {
     }
 
     private static boolean degraded(EndpointClient client) {
-        return client.app().bean(Backend.class).status().degraded();
+        return client.app().bean(Engine.class).storeStatus().degraded();
     }
 
     private static void eventually(Callable<Boolean> condition) {

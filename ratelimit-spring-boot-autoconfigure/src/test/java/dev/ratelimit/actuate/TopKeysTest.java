@@ -3,8 +3,7 @@ package dev.ratelimit.actuate;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import dev.ratelimit.engine.Caller;
-import dev.ratelimit.store.Key;
+import dev.ratelimit.key.ClientKey;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -12,11 +11,11 @@ class TopKeysTest {
 
     private final TopKeys keys = new TopKeys();
 
-    private static Caller caller(long number) {
-        return new Caller(Caller.Kind.NAME, "user", new Key(number, number));
+    private static ClientKey caller(long number) {
+        return ClientKey.of(ClientKey.Kind.NAME, "user" + number);
     }
 
-    private void offer(Caller caller, int times) {
+    private void offer(ClientKey caller, int times) {
         for (int i = 0; i < times; i++) {
             keys.offer(caller);
         }
@@ -44,7 +43,7 @@ class TopKeysTest {
 
         List<TopKeys.Count> top = keys.top(Integer.MAX_VALUE);
         assertThat(top).hasSize(TopKeys.PLACES);
-        assertThat(top.get(0).caller().key()).isEqualTo(caller(1).key());
+        assertThat(top.get(0).caller()).isEqualTo(caller(1));
         assertThat(top.get(0).requests()).isCloseTo(500_000, withinPercentage(25));
         assertThat(top.get(1).requests()).isCloseTo(200_000, withinPercentage(35));
         assertThat(top.get(2).requests()).isOne();
@@ -73,10 +72,10 @@ class TopKeysTest {
 
     @Test
     void aHugeKeyIsNotKept() {
-        keys.offer(Caller.of(Caller.Kind.TEXT, "x".repeat(1_000_000)));
+        keys.offer(ClientKey.of(ClientKey.Kind.TEXT, "x".repeat(1_000_000)));
 
-        Sighting kept = keys.top(1).get(0).caller();
-        assertThat(kept.caller().text()).hasSizeLessThan(200);
-        assertThat(kept.label()).isEqualTo(Sighting.MASK);
+        ClientKey kept = keys.top(1).get(0).caller();
+        assertThat(kept.text()).hasSizeLessThan(200);
+        assertThat(KeyLabels.label(kept)).isEqualTo(KeyLabels.MASK);
     }
 }

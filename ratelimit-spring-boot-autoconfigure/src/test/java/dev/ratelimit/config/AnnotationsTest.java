@@ -125,9 +125,9 @@ class AnnotationsTest {
 
     @Test
     void onAClassItCoversHandlersThatAreNotPublic() {
-        RUNNER.withBean(Handlers.class).run(context -> {
-            assertThat(passes(context.getBean(Handlers.class)::handle)).isEqualTo(2);
-            assertThat(passes(context.getBean(Handlers.class)::assist)).isEqualTo(10);
+        RUNNER.withBean(HandlerLookup.class).run(context -> {
+            assertThat(passes(context.getBean(HandlerLookup.class)::handle)).isEqualTo(2);
+            assertThat(passes(context.getBean(HandlerLookup.class)::assist)).isEqualTo(10);
         });
     }
 
@@ -154,7 +154,7 @@ class AnnotationsTest {
     }
 
     @RateLimited(limit = "2/h")
-    static class Handlers {
+    static class HandlerLookup {
         @GetMapping("/")
         void handle() {}
 

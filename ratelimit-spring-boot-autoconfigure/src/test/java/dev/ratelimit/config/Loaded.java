@@ -2,9 +2,7 @@ package dev.ratelimit.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
-import dev.ratelimit.autoconfigure.RateLimitServletAutoConfiguration;
-import dev.ratelimit.autoconfigure.RateLimitWebAutoConfiguration;
+import dev.ratelimit.web.servlet.RateLimitServletAutoConfiguration;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -30,9 +28,7 @@ final class Loaded {
     static WebApplicationContextRunner runner() {
         return new WebApplicationContextRunner()
                 .withConfiguration(AutoConfigurations.of(
-                        RateLimitAutoConfiguration.class,
-                        RateLimitWebAutoConfiguration.class,
-                        RateLimitServletAutoConfiguration.class))
+                        RateLimitAutoConfiguration.class, RateLimitServletAutoConfiguration.class))
                 .withBean("accounts", Accounts.class);
     }
 
@@ -76,18 +72,17 @@ final class Loaded {
     static Map<String, List<Object>> meaning(WebApplicationContextRunner runner) {
         Map<String, List<Object>> meaning = new HashMap<>();
         runner.run(context -> {
-            Catalogue catalogue = context.getBean(Catalogue.class);
-            catalogue
-                    .rules()
+            ConfiguredPolicies configured = context.getBean(ConfiguredPolicies.class);
+            configured
+                    .registry()
                     .all()
-                    .forEach(rule -> meaning.put(
-                            rule.policy().name(),
+                    .forEach(policy -> meaning.put(
+                            policy.name(),
                             new ArrayList<>(List.of(
-                                    rule.policy().terms().policy(),
-                                    rule.expressions().toString()))));
-            catalogue
+                                    policy.definition(), policy.expressions().toString()))));
+            configured
                     .routes()
-                    .forEach(route -> meaning.get(route.rule().policy().name())
+                    .forEach(route -> meaning.get(route.policy().name())
                             .addAll(List.of(route.paths(), route.excludePaths(), route.methods())));
         });
         return meaning;

@@ -4,10 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
-import dev.ratelimit.store.Backend;
-import dev.ratelimit.store.Ticker;
-import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.store.SystemTicker;
 import dev.ratelimit.testservers.FreePort;
 import dev.ratelimit.testservers.Prerequisite;
 import dev.ratelimit.testservers.RedisCluster;
@@ -84,7 +82,7 @@ class RedisLocatorTest {
     private static void assertCountsIn(ApplicationContextRunner app, RedisServer... servers) {
         String name = UUID.randomUUID().toString();
         app.withPropertyValues("spring.application.name=" + name).run(context -> {
-            assertThat(context.getBean(Backend.class).status().trouble()).isNull();
+            assertThat(context.getBean(Engine.class).storeStatus().failure()).isNull();
             RateLimiter limiter = context.getBean(RateLimiter.class);
             for (int caller = 0; caller < 20; caller++) {
                 assertThat(limiter.tryAcquire("api", "caller" + caller).allowed())
@@ -101,15 +99,17 @@ class RedisLocatorTest {
 
     /** With a store of the test's own, so that a wrongly accepted address is still never contacted. */
     private static void assertStops(ApplicationContextRunner app, String... words) {
-        app.withBean(Backend.class, () -> new MemoryStore(Ticker.SYSTEM)).run(context -> {
-            Settings settings = context.getBean(Settings.class);
-            assertThat(new RedisLocator(settings, context.getEnvironment(), context).locate())
-                    .isNull();
-            assertThatThrownBy(settings.problems()::throwIfAny)
-                    .hasMessageContainingAll(words)
-                    .message()
-                    .doesNotContain("hunter");
-        });
+        app.withBean(Engine.class, () -> new Engine(null, new SystemTicker(), 0, event -> {}))
+                .run(context -> {
+                    Settings settings =
+                            context.getBean(ConfiguredPolicies.class).settings();
+                    assertThat(new RedisLocator(settings, context.getEnvironment(), context).locate())
+                            .isNull();
+                    assertThatThrownBy(settings.problems()::throwIfAny)
+                            .hasMessageContainingAll(words)
+                            .message()
+                            .doesNotContain("hunter");
+                });
     }
 
     @Nested
@@ -120,7 +120,7 @@ class RedisLocatorTest {
         void withoutARedisItIsMemory(String property) {
             app(property)
                     .run(context ->
-                            assertThat(context.getBean(Backend.class).shared()).isFalse());
+                            assertThat(context.getBean(Engine.class).isShared()).isFalse());
         }
 
         @Test
@@ -129,7 +129,7 @@ class RedisLocatorTest {
                             "ratelimit.store=memory",
                             "ratelimit.redis.url=" + RedisServer.shared().url())
                     .run(context ->
-                            assertThat(context.getBean(Backend.class).shared()).isFalse());
+                            assertThat(context.getBean(Engine.class).isShared()).isFalse());
         }
 
         @Test
@@ -306,7 +306,7 @@ class RedisLocatorTest {
         void anUnknownNameIsReported() {
             app("ratelimit.redis.url=redis-sentinel://:" + ENCODED + "@" + address(sentinel) + "#other")
                     .run(context -> assertThat(
-                                    context.getBean(Backend.class).status().trouble())
+                                    context.getBean(Engine.class).storeStatus().failure())
                             .contains("no primary named other"));
         }
     }
@@ -398,7 +398,7 @@ class RedisLocatorTest {
                             "spring.data.redis.port=" + redis.port(),
                             "spring.data.redis.ssl.enabled=true")
                     .run(context -> assertThat(
-                                    context.getBean(Backend.class).status().trouble())
+                                    context.getBean(Engine.class).storeStatus().failure())
                             .contains("certification path"));
         }
 

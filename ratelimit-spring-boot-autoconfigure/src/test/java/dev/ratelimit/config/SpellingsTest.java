@@ -7,7 +7,7 @@ import static dev.ratelimit.config.Loaded.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.address.Address;
+import dev.ratelimit.key.Address;
 import java.nio.charset.Charset;
 import java.util.HashMap;
 import java.util.List;
@@ -157,7 +157,7 @@ class SpellingsTest {
                 "");
 
         withVariables(Loaded.runner(), variables).run(context -> {
-            Settings settings = context.getBean(Settings.class);
+            Settings settings = context.getBean(ConfiguredPolicies.class).settings();
             assertThat(settings.trustedProxies().contains(Address.parse("::1"))).isTrue();
             assertThat(settings.properties().ipv6Prefix()).isEqualTo(56);
         });

@@ -6,8 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
-import dev.ratelimit.autoconfigure.RateLimitWebAutoConfiguration;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.testservers.RedisServer;
 import java.util.List;
@@ -26,6 +24,7 @@ import org.springframework.boot.test.context.runner.ReactiveWebApplicationContex
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.boot.web.server.WebServerFactory;
 import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.util.pattern.PathPatternParser;
 
@@ -130,20 +129,22 @@ class StartUpChecksTest {
     void aServerThatBelievesTheLeftMostForwardedAddressIsRefused() {
         WebApplicationContextRunner onJetty = yaml(API + ".limit: 1/s")
                 .withPropertyValues("spring.main.cloud-platform=kubernetes")
-                .withBean("jettyServletWebServerFactory", Object.class);
+                .withBean(JettyServerFactory.class);
 
         assertThat(problems(onJetty)).contains("server.forward-headers-strategy", "Set it to framework");
         onJetty.withPropertyValues(API + ".key=global")
                 .run(context -> assertThat(context).hasNotFailed());
     }
 
+    /** Jetty itself is not on the tests' class path. */
+    static class JettyServerFactory implements WebServerFactory {}
+
     @Test
     void soIsSuchAServerUnderWebFlux() {
         new ReactiveWebApplicationContextRunner()
-                .withConfiguration(
-                        AutoConfigurations.of(RateLimitAutoConfiguration.class, RateLimitWebAutoConfiguration.class))
+                .withConfiguration(AutoConfigurations.of(RateLimitAutoConfiguration.class))
                 .withPropertyValues(API + ".limit=1/s", "server.forward-headers-strategy=native")
-                .withBean("jettyReactiveWebServerFactory", Object.class)
+                .withBean(JettyServerFactory.class)
                 .run(context -> assertThat(context).getFailure().hasMessageContaining("Set it to framework"));
     }
 
@@ -203,7 +204,7 @@ class StartUpChecksTest {
     void aPathThatLooksMeantAsAPrefixIsWarnedOf(CapturedOutput output) {
         yaml(API + ": {limit: 1/s, paths: [/api, /shop]}")
                 .run(context -> PathChecks.check(
-                        context.getBean(Catalogue.class).routes(),
+                        context.getBean(ConfiguredPolicies.class).routes(),
                         PathPatternParser.defaultInstance,
                         List.of(),
                         List.of("/api/a", "/shop", "/shop/a"),

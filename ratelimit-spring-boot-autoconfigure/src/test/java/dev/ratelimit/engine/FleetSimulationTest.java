@@ -1,24 +1,19 @@
 package dev.ratelimit.engine;
 
-import static dev.ratelimit.policy.Span.MILLISECOND;
-import static dev.ratelimit.policy.Span.SECOND;
+import static dev.ratelimit.policy.RatePeriod.MILLISECOND;
+import static dev.ratelimit.policy.RatePeriod.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.policy.Algorithm;
-import dev.ratelimit.policy.Sharing;
-import dev.ratelimit.store.Backend;
-import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.LayeredStore;
-import dev.ratelimit.store.Outcome;
-import dev.ratelimit.store.Store;
-import dev.ratelimit.store.StoreStatus;
-import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.policy.DistributionOptions;
+import dev.ratelimit.store.SharedMemory;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -54,22 +49,18 @@ class FleetSimulationTest {
     }
 
     private final TestClock clock = new TestClock();
-    private final MemoryStore shared = new MemoryStore(clock);
-    private final List<LayeredStore> layers = new ArrayList<>();
+    private final SharedMemory shared = new SharedMemory(clock);
     private final List<Engine> engines = new ArrayList<>();
-    private long calls;
+
     private long sweptAt;
 
     @BeforeEach
     void startInstances() {
         clock.set("2030-03-10T10:00:00Z");
-        Store counted = charges -> {
-            calls++;
-            return shared.apply(charges);
-        };
+
         for (int i = 0; i < INSTANCES; i++) {
-            layers.add(new LayeredStore(counted, clock));
-            engines.add(new Engine(new Layers(layers.get(i), shared.status()), clock, 0, event -> {}));
+            // Not started, so that the simulation does their background work, on its own clock.
+            engines.add(new Engine(Stores.keptOpen(shared), clock, 0, event -> {}));
         }
     }
 
@@ -93,26 +84,28 @@ class FleetSimulationTest {
     @ParameterizedTest
     @MethodSource("scenarios")
     void anOverloadedLimitIsNeverPassedAndNearlyReached(String kind, Load load, Algorithm algorithm, int count) {
-        Sharing sharing =
-                kind.equals("leased") ? Stores.leased() : kind.equals("sharded") ? Stores.sharded(8) : Sharing.DEFAULT;
+        DistributionOptions distribution = kind.equals("leased")
+                ? Stores.leased()
+                : kind.equals("sharded") ? Stores.sharded(8) : DistributionOptions.DEFAULT;
         // A small bucket, so that the run is not spent on emptying it.
         long burst = algorithm == Algorithm.TOKEN_BUCKET ? count / 2 : 0;
-        LivePolicy policy = Policies.of(count + "/10s")
+        Policy policy = Policies.of(count + "/10s")
                 .algorithm(algorithm)
                 .burst(burst)
-                .sharing(sharing)
-                .live();
-        LivePolicy ideal =
-                Policies.of(count + "/10s").algorithm(algorithm).burst(burst).live();
+                .distribution(distribution)
+                .build();
+        Policy ideal =
+                Policies.of(count + "/10s").algorithm(algorithm).burst(burst).build();
         Random random = new Random(count + load.name().hashCode());
         long requests = 5L * PERIODS * count / 4;
         long admitted = 0;
         long possible = 0;
-        try (Engine alone = new Engine(new MemoryStore(clock), clock, 0, event -> {})) {
+        try (Engine alone = new Engine(null, clock, 0, event -> {})) {
             for (long i = 0; i < requests; i++) {
-                admitted +=
-                        allows(load.instance(random, i * PERIODS * PERIOD / requests), policy, Caller.EVERYONE) ? 1 : 0;
-                possible += alone.decide(List.of(ideal.claim(Caller.EVERYONE, null, 1)))
+                admitted += allows(load.instance(random, i * PERIODS * PERIOD / requests), policy, ClientKey.GLOBAL)
+                        ? 1
+                        : 0;
+                possible += alone.acquire(ideal, ClientKey.GLOBAL, null, 1, Duration.ZERO)
                                 .allowed()
                         ? 1
                         : 0;
@@ -130,10 +123,10 @@ class FleetSimulationTest {
     @ParameterizedTest
     @CsvSource({"1000, 7", "1000, 30", "20000, 1", "20000, 90", "20000, 500", "20000, 2000", "20000, 6000"})
     void burstsThatMoveFromInstanceToInstanceStrandUnderFivePercent(int count, int burst) {
-        LivePolicy policy = Policies.of(count + "/h").sharing(Stores.leased()).live();
+        Policy policy = Policies.of(count + "/h").distribution(Stores.leased()).build();
         long admitted = 0;
         for (int i = 0; i < count; i++) {
-            admitted += allows(i / burst % INSTANCES, policy, Caller.EVERYONE) ? 1 : 0;
+            admitted += allows(i / burst % INSTANCES, policy, ClientKey.GLOBAL) ? 1 : 0;
         }
         report("leased, " + count + " at once in bursts of " + burst, 100.0 * admitted / count, count);
         assertThat(admitted).isGreaterThanOrEqualTo(count * 95L / 100);
@@ -141,23 +134,23 @@ class FleetSimulationTest {
 
     @Test
     void oneHotKeyWellUnderItsLimitHardlyReachesTheStore() {
-        LivePolicy policy = Policies.of("10000000/m").sharing(Stores.leased()).live();
+        Policy policy = Policies.of("10000000/m").distribution(Stores.leased()).build();
         Random random = new Random(1);
         int requests = 200_000;
         for (int i = 0; i < requests; i++) {
-            assertThat(allows(random.nextInt(INSTANCES), policy, Caller.EVERYONE))
+            assertThat(allows(random.nextInt(INSTANCES), policy, ClientKey.GLOBAL))
                     .isTrue();
             advance(20);
         }
         report("leased, one hot key", 100, requests);
-        assertThat((double) calls / requests).isLessThan(0.01);
+        assertThat((double) shared.calls() / requests).isLessThan(0.01);
     }
 
     @Test
     void manyKeysThatEachHitOneInstanceAFewTimesASecondPayOffToo() {
-        LivePolicy policy = Policies.of("1000/m").sharing(Stores.leased()).live();
-        List<Caller> callers = IntStream.range(0, 200)
-                .mapToObj(i -> Caller.of(Caller.Kind.TEXT, "caller" + i))
+        Policy policy = Policies.of("1000/m").distribution(Stores.leased()).build();
+        List<ClientKey> callers = IntStream.range(0, 200)
+                .mapToObj(i -> ClientKey.of(ClientKey.Kind.TEXT, "caller" + i))
                 .toList();
         Random random = new Random(1);
         int requests = 48_000;
@@ -167,12 +160,12 @@ class FleetSimulationTest {
             advance(SECOND / (4 * 200));
         }
         report("leased, 200 keys at 4/s", 100, requests);
-        assertThat((double) calls / requests).isLessThan(0.3);
+        assertThat((double) shared.calls() / requests).isLessThan(0.3);
     }
 
-    private boolean allows(int instance, LivePolicy policy, Caller caller) {
+    private boolean allows(int instance, Policy policy, ClientKey caller) {
         return engines.get(instance)
-                .decide(List.of(policy.claim(caller, null, 1)))
+                .acquire(policy, caller, null, 1, Duration.ZERO)
                 .allowed();
     }
 
@@ -180,31 +173,15 @@ class FleetSimulationTest {
         clock.advance(micros);
         if (clock.micros() - sweptAt >= 50 * MILLISECOND) {
             sweptAt = clock.micros();
-            layers.forEach(LayeredStore::sweep);
+            engines.forEach(Engine::maintain);
         }
     }
 
     private void report(String scenario, double accuracy, long requests) {
         if (Boolean.getBoolean("simulation.print")) {
             System.out.printf(
-                    "%-45s %6.2f%% of exact, %.3f calls a decision%n", scenario, accuracy, (double) calls / requests);
+                    "%-45s %6.2f%% of exact, %.3f calls a decision%n",
+                    scenario, accuracy, (double) shared.calls() / requests);
         }
-    }
-
-    /** Not shared as far as the engine knows, so that the simulation sweeps the leases, on its own clock. */
-    private record Layers(LayeredStore store, StoreStatus status) implements Backend {
-
-        @Override
-        public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
-            return store.apply(charges);
-        }
-
-        @Override
-        public boolean shared() {
-            return false;
-        }
-
-        @Override
-        public void close() {}
     }
 }

@@ -1,11 +1,14 @@
 package dev.ratelimit.engine;
 
 import dev.ratelimit.config.Values;
+import dev.ratelimit.expression.Expression;
+import dev.ratelimit.expression.ExpressionKind;
 import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Mode;
-import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.OnMissingKey;
+import dev.ratelimit.policy.PolicyDefinition;
 import dev.ratelimit.policy.Rate;
-import dev.ratelimit.policy.Sharing;
 import dev.ratelimit.support.Stores;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -13,6 +16,7 @@ import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Builds a policy with the defaults. */
 final class Policies {
@@ -25,7 +29,7 @@ final class Policies {
     private Long concurrency;
     private double softLimit = 1;
     private Mode mode = Mode.ENFORCE;
-    private Sharing sharing = Sharing.DEFAULT;
+    private DistributionOptions distribution = DistributionOptions.DEFAULT;
     private BigDecimal share = BigDecimal.ONE;
 
     private Policies(String limit) {
@@ -64,8 +68,8 @@ final class Policies {
         return with(() -> mode = Mode.SHADOW);
     }
 
-    Policies sharing(Sharing value) {
-        return with(() -> sharing = value);
+    Policies distribution(DistributionOptions value) {
+        return with(() -> distribution = value);
     }
 
     Policies share(String value) {
@@ -77,19 +81,23 @@ final class Policies {
         return this;
     }
 
-    LivePolicy live() {
-        return new LivePolicy(new Policy(
-                Stores.freshName(),
-                rates,
-                plans,
-                algorithm,
-                burst,
-                maxWait,
-                concurrency,
-                softLimit,
-                mode,
-                ZoneOffset.UTC,
-                sharing,
-                share));
+    Policy build() {
+        Expression key = new Expression("key", root -> null, Set.of(), Set.of(), Set.of(), false);
+        return new Policy(
+                new PolicyDefinition(
+                        Stores.freshName(),
+                        rates,
+                        plans,
+                        algorithm,
+                        burst,
+                        maxWait,
+                        concurrency,
+                        softLimit,
+                        mode,
+                        ZoneOffset.UTC,
+                        distribution,
+                        share),
+                Map.of(ExpressionKind.KEY, key),
+                OnMissingKey.IP);
     }
 }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.jayway.jsonpath.JsonPath;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.store.Backend;
+import dev.ratelimit.engine.Engine;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.support.TestClock;
@@ -161,8 +161,8 @@ class FormatOneTest {
         }
 
         @Bean
-        Backend storeOnTheTestsClock() {
-            return Stores.redis(redis.url(), "shop", clock, true);
+        Engine engineOnTheTestsClock() {
+            return new Engine(Stores.redis(redis.url(), "shop", clock, true), clock, 0, event -> {});
         }
 
         @Bean

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.autoconfigure.RateLimitActuatorAutoConfiguration;
-import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
-import dev.ratelimit.engine.Caller;
+import dev.ratelimit.actuate.RateLimitActuatorAutoConfiguration;
+import dev.ratelimit.config.RateLimitAutoConfiguration;
+import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.policy.Mode;
 import dev.ratelimit.policy.Rate;
-import dev.ratelimit.store.Key;
 import dev.ratelimit.testservers.RedisServer;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.time.Duration;
@@ -51,8 +51,9 @@ class OverridesTest {
                     "ratelimit.policies.export.limit=1/h",
                     "ratelimit.policies.export.algorithm=sliding-log");
 
-    private static Change block(Key key, Duration lasting) {
-        return new Change(new Target("search", key), List.of(new Setting.Block()), lasting, List.of(), "test");
+    private static OverrideChange block(KeyDigest key, Duration lasting) {
+        return new OverrideChange(
+                new OverrideTarget("search", key), List.of(new OverrideSetting.Block()), lasting, List.of(), "test");
     }
 
     @Test
@@ -77,28 +78,29 @@ class OverridesTest {
         Map<String, String> written = new HashMap<>();
         for (PolicyOverride override : List.of(
                 new PolicyOverride(
-                        new Target("search", null),
-                        new Setting.Limits(Rate.parseAll("10 per second, 500/15min")),
+                        new OverrideTarget("search", null),
+                        new OverrideSetting.Limits(Rate.parseAll("10 per second, 500/15min")),
                         "ops@example.com",
                         at,
                         null),
                 new PolicyOverride(
-                        new Target("export", null),
-                        new Setting.InMode(Mode.SHADOW),
+                        new OverrideTarget("export", null),
+                        new OverrideSetting.InMode(Mode.SHADOW),
                         "anonymous",
                         at.plusMillis(1),
                         until),
-                new PolicyOverride(caller("abuser"), new Setting.Block(), "on call", at.plusMillis(2), until),
+                new PolicyOverride(caller("abuser"), new OverrideSetting.Block(), "on call", at.plusMillis(2), until),
                 new PolicyOverride(
-                        caller("partner"), new Setting.Limits(List.of()), "on call", at.plusMillis(3), null))) {
+                        caller("partner"), new OverrideSetting.Limits(List.of()), "on call", at.plusMillis(3), null))) {
             written.put(StoredFormat.field(override.target(), override.setting().name()), StoredFormat.value(override));
         }
 
         assertThat(written).isEqualTo(VERSION_1);
     }
 
-    private static Target caller(String key) {
-        return new Target("search", Caller.of(Caller.Kind.TEXT, key).key());
+    private static OverrideTarget caller(String key) {
+        return new OverrideTarget(
+                "search", ClientKey.of(ClientKey.Kind.TEXT, key).digest());
     }
 
     @Test
@@ -111,7 +113,7 @@ class OverridesTest {
         redis.hset(hash, "revision", "1");
 
         instance.run(context -> {
-            context.getBean(Overrides.class).apply(block(new Key(1, 1), null));
+            context.getBean(Overrides.class).apply(block(new KeyDigest(1, 1), null));
 
             assertThat(context.getBean(RateLimiter.class).peek("search", "a").limit())
                     .isEqualTo(2);
@@ -125,18 +127,18 @@ class OverridesTest {
     void theirNumberIsBoundedAndThoseThatHaveEndedMakeRoom() {
         Map<String, String> full = new HashMap<>(Map.of("revision", "1", "v1:ended:*:mode", "5 1 test off"));
         for (int i = 1; i < Overrides.MAX_OVERRIDES; i++) {
-            full.put("v1:search:" + new Key(0, i) + ":block", "0 1 test true");
+            full.put("v1:search:" + new KeyDigest(0, i) + ":block", "0 1 test true");
         }
         redis.hset(hash, full);
 
         instance.run(context -> {
             Overrides overrides = context.getBean(Overrides.class);
-            overrides.apply(block(new Key(1, 1), null));
+            overrides.apply(block(new KeyDigest(1, 1), null));
 
             assertThatIllegalArgumentException()
-                    .isThrownBy(() -> overrides.apply(block(new Key(2, 2), null)))
+                    .isThrownBy(() -> overrides.apply(block(new KeyDigest(2, 2), null)))
                     .withMessageContaining("1000 overrides");
-            overrides.apply(block(new Key(1, 1), Duration.ofHours(1)));
+            overrides.apply(block(new KeyDigest(1, 1), Duration.ofHours(1)));
             assertThat(overrides.inForce()).hasSize(Overrides.MAX_OVERRIDES);
         });
     }
@@ -156,7 +158,7 @@ class OverridesTest {
 
     private static void blockTen(Overrides overrides, int series) {
         for (int i = 0; i < 10; i++) {
-            overrides.apply(block(new Key(series, i), null));
+            overrides.apply(block(new KeyDigest(series, i), null));
         }
     }
 
@@ -164,10 +166,11 @@ class OverridesTest {
     void aRemovedOverrideDoesNotReturnWithAReplicaThatLagged() {
         instance.run(context -> {
             Overrides overrides = context.getBean(Overrides.class);
-            Change block = block(new Key(1, 1), null);
+            OverrideChange block = block(new KeyDigest(1, 1), null);
             overrides.apply(block);
             Map<String, String> lagging = redis.hgetall(hash);
-            overrides.apply(new Change(block.target(), List.of(), null, List.of(Setting.Block.NAME), "test"));
+            overrides.apply(
+                    new OverrideChange(block.target(), List.of(), null, List.of(OverrideSetting.Block.NAME), "test"));
 
             redis.hset(hash, lagging);
             overrides.refresh();

@@ -55,7 +55,9 @@ class RateParsingTest {
                     + (unit.equals("m") ? unit : any(unit, unit.toUpperCase(Locale.ROOT)))
                     + gap;
 
-            assertThat(Rate.parseAll(text)).as(text).containsExactly(new Rate(count, Span.of(units * UNITS.get(unit))));
+            assertThat(Rate.parseAll(text))
+                    .as(text)
+                    .containsExactly(new Rate(count, RatePeriod.of(units * UNITS.get(unit))));
         }
     }
 

@@ -8,7 +8,7 @@ class ClusterContractTest extends StoreContract {
     private RedisCluster cluster;
 
     @Override
-    Backend open(Ticker clock) {
+    Store open(Ticker clock) {
         cluster = RedisCluster.start();
         return Stores.redis(cluster.url(), clock);
     }

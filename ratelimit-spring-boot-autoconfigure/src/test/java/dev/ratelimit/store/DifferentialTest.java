@@ -3,11 +3,10 @@ package dev.ratelimit.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Rate;
-import dev.ratelimit.policy.Sharing;
-import dev.ratelimit.policy.Span;
-import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
@@ -50,8 +49,8 @@ class DifferentialTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void randomPoliciesCostsAndClockStepsGiveIdenticalOutcomes(boolean batched) {
-        long calls = lua.traffic().calls();
-        long decisions = lua.traffic().decisions();
+        long calls = lua.callCounts().calls();
+        long decisions = lua.callCounts().decisions();
         Map<String, Integer> seen = new TreeMap<>();
         for (int seed = 0; seed < (batched ? 60 : 30); seed++) {
             new Run(seed, batched, seen).compare();
@@ -59,7 +58,8 @@ class DifferentialTest {
         assertThat(seen)
                 .as("every algorithm allowed, refused, settled and reset")
                 .hasSizeGreaterThanOrEqualTo(5 * 6 + 1);
-        assertThat(lua.traffic().decisions() - decisions > 2 * (lua.traffic().calls() - calls))
+        assertThat(lua.callCounts().decisions() - decisions
+                        > 2 * (lua.callCounts().calls() - calls))
                 .isEqualTo(batched);
     }
 
@@ -70,7 +70,7 @@ class DifferentialTest {
         private final boolean batched;
         private final Map<String, Integer> seen;
         private final List<Limit> limits = new ArrayList<>();
-        private final List<StampedReceipt> receipts = new ArrayList<>();
+        private final List<Charge> receipts = new ArrayList<>();
 
         Run(int seed, boolean batched, Map<String, Integer> seen) {
             this.seed = seed;
@@ -101,8 +101,9 @@ class DifferentialTest {
         }
 
         private Runnable send(List<Charge> charges) {
-            List<Outcome> expected = java.apply(charges).join();
-            CompletableFuture<List<Outcome>> actual = lua.apply(charges);
+            List<Charge> expected = charges.stream().map(Charge::copy).toList();
+            java.apply(expected).join();
+            CompletableFuture<List<Charge>> actual = lua.apply(charges).thenApply(done -> charges);
             if (!batched) {
                 actual.join();
             }
@@ -113,8 +114,8 @@ class DifferentialTest {
                                 + expected.get(i).fits(),
                         1,
                         Integer::sum);
-                if (charge.action() == Action.TAKE && Outcome.allFit(expected)) {
-                    receipts.add((StampedReceipt) expected.get(i).receipt());
+                if (charge.action() == Action.TAKE && Charge.allFit(expected)) {
+                    receipts.add(expected.get(i));
                 }
             }
             return () -> assertThat(comparable(actual.join()))
@@ -122,22 +123,31 @@ class DifferentialTest {
                     .isEqualTo(comparable(expected));
         }
 
-        private static List<String> comparable(List<Outcome> outcomes) {
+        private static List<String> comparable(List<Charge> outcomes) {
             return outcomes.stream()
-                    .map(each -> each.with(each.remaining(), Receipt.NONE)
-                            + (each.receipt() instanceof StampedReceipt receipt ? " stamp " + receipt.stamp() : ""))
+                    .map(each -> List.of(
+                                    each.fits,
+                                    each.remaining,
+                                    each.delay,
+                                    each.retryIn,
+                                    each.at,
+                                    each.resetAt,
+                                    each.source,
+                                    each.fits ? each.stamp : 0)
+                            .toString())
                     .toList();
         }
 
         private List<Charge> randomCharges() {
             int kind = random.nextInt(40);
             if (kind < 9 && !receipts.isEmpty()) {
-                StampedReceipt receipt = receipts.get(Math.max(0, receipts.size() - 1 - random.nextInt(6)));
-                Charge taken = receipt.charge();
+                Charge taken = receipts.get(Math.max(0, receipts.size() - 1 - random.nextInt(6)));
+
                 boolean renews = taken.limit().slots() && kind < 4;
                 long amount = renews ? 1 : random.nextLong(-taken.amount(), taken.amount() + 1);
-                return List.of(new Charge(
-                        renews ? Action.RENEW : Action.SETTLE, taken.limit(), taken.key(), amount, 0, receipt.stamp()));
+                Charge next = new Charge(renews ? Action.RENEW : Action.SETTLE, taken.limit(), taken.state(), amount);
+                next.stamp = taken.stamp;
+                return List.of(next);
             }
             Action action = kind == 9 ? Action.RESET : kind < 16 ? Action.PEEK : Action.TAKE;
             Collections.shuffle(limits, random);
@@ -152,17 +162,18 @@ class DifferentialTest {
             long cost = action == Action.RESET
                     ? 0
                     : limit.slots() || random.nextBoolean() ? 1 : random.nextLong(limit.capacity() + 2);
-            long patience = limit.booksTurns() && random.nextBoolean()
+            long maxWait = limit.booksTurns() && random.nextBoolean()
                     ? random.nextLong(limit.period().micros())
                     : 0;
-            return new Charge(action, limit, Stores.key("caller" + random.nextInt(2)), cost, patience, 0);
+            return Stores.charge(action, limit, Stores.key("caller" + random.nextInt(2)), cost)
+                    .waitAtMost(maxWait);
         }
 
         private Limit randomLimit() {
             if (random.nextInt(7) == 0) {
-                return Limit.ofSlots(Stores.freshName(), 1 + random.nextInt(5), Sharing.DEFAULT);
+                return Limit.ofSlots(Stores.freshName(), 1 + random.nextInt(5), DistributionOptions.DEFAULT);
             }
-            Span period = Rate.parseAll("1/" + pick(PERIODS)).get(0).period();
+            RatePeriod period = Rate.parseAll("1/" + pick(PERIODS)).get(0).period();
             Algorithm algorithm = period.month() ? Algorithm.FIXED_WINDOW : pick(List.of(Algorithm.values()));
             long count = 1
                     + random.nextLong(
@@ -171,7 +182,12 @@ class DifferentialTest {
                                     : pick(List.of(5L, 40L, 100_000L, Rate.MAX_COUNT / 4)));
             long capacity = algorithm == Algorithm.TOKEN_BUCKET ? 1 + random.nextLong(3 * count) : count;
             return Limit.of(
-                    Stores.freshName(), algorithm, new Rate(count, period), capacity, pick(ZONES), Sharing.DEFAULT);
+                    Stores.freshName(),
+                    algorithm,
+                    new Rate(count, period),
+                    capacity,
+                    pick(ZONES),
+                    DistributionOptions.DEFAULT);
         }
 
         private <T> T pick(List<T> choices) {

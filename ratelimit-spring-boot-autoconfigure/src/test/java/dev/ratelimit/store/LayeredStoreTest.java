@@ -2,8 +2,8 @@ package dev.ratelimit.store;
 
 import static dev.ratelimit.policy.Algorithm.FIXED_WINDOW;
 import static dev.ratelimit.policy.Algorithm.SLIDING_WINDOW;
-import static dev.ratelimit.policy.Span.MILLISECOND;
-import static dev.ratelimit.policy.Span.SECOND;
+import static dev.ratelimit.policy.RatePeriod.MILLISECOND;
+import static dev.ratelimit.policy.RatePeriod.SECOND;
 import static dev.ratelimit.support.Stores.freshName;
 import static dev.ratelimit.support.Stores.leased;
 import static dev.ratelimit.support.Stores.limit;
@@ -11,16 +11,18 @@ import static dev.ratelimit.support.Stores.sharded;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
-import dev.ratelimit.policy.Sharing;
-import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
 import dev.ratelimit.testservers.RedisCluster;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -38,13 +40,16 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The refusal cache, leases and sibling keys, over a real cluster. */
 class LayeredStoreTest {
 
-    private static final Key CALLER = Stores.key("caller");
+    private static final KeyDigest CALLER = Stores.key("caller");
     private static final TestClock clock = new TestClock();
     private static RedisCluster cluster;
     private static RedisStore redis;
 
     private final LayeredStore one = new LayeredStore(redis, clock);
     private final LayeredStore other = new LayeredStore(redis, clock);
+
+    /** Each store stands for an instance, and so remembers keys apart from the others. */
+    private final Map<Store, KeyStates> states = new ConcurrentHashMap<>();
 
     @BeforeAll
     static void connect() {
@@ -67,12 +72,12 @@ class LayeredStoreTest {
     void aFloodOnASpentKeyReachesRedisFourTimesASecond() {
         Limit limit = limit(SLIDING_WINDOW, "1/h");
         take(one, limit, 1);
-        long before = redis.traffic().decisions();
+        long before = redis.callCounts().decisions();
         for (int i = 0; i < 1_000; i++) {
             assertThat(take(one, limit, 1).retryIn()).isEqualTo(3_600 * SECOND + 1 - i * MILLISECOND);
             clock.advance(MILLISECOND);
         }
-        assertThat(redis.traffic().decisions() - before).isEqualTo(4);
+        assertThat(redis.callCounts().decisions() - before).isEqualTo(4);
     }
 
     @Test
@@ -86,12 +91,12 @@ class LayeredStoreTest {
     @Test
     void aCachedRefusalDoesNotRefuseASmallerCostOrALargerPlan() {
         String policy = freshName();
-        Limit free = limit(policy, SLIDING_WINDOW, "10/h", Sharing.DEFAULT);
+        Limit free = limit(policy, SLIDING_WINDOW, "10/h", DistributionOptions.DEFAULT);
         take(one, free, 8);
         assertThat(take(one, free, 5).fits()).isFalse();
         assertThat(take(one, free, 1).fits()).isTrue();
         assertThat(take(one, free, 5).fits()).isFalse();
-        assertThat(take(one, limit(policy, SLIDING_WINDOW, "20/h", Sharing.DEFAULT), 5)
+        assertThat(take(one, limit(policy, SLIDING_WINDOW, "20/h", DistributionOptions.DEFAULT), 5)
                         .fits())
                 .isTrue();
     }
@@ -99,7 +104,7 @@ class LayeredStoreTest {
     @Test
     void aRefundOrResetIsSeenAtOnceHereAndWithinAQuarterSecondElsewhere() {
         Limit limit = limit(SLIDING_WINDOW, "1/h");
-        Receipt receipt = take(one, limit, 1).receipt();
+        Charge receipt = take(one, limit, 1);
         assertThat(take(one, limit, 1).fits()).isFalse();
         receipt.refund(1);
         assertThat(take(one, limit, 1).fits()).isTrue();
@@ -116,8 +121,8 @@ class LayeredStoreTest {
     void siblingKeysReachEveryPrimaryAndAdmitExactlyTheLimit() {
         Limit limit = limit(freshName(), SLIDING_WINDOW, "100/h", sharded(3));
         List<Long> remaining = Stream.generate(() -> take(one, limit, 1))
-                .takeWhile(Outcome::fits)
-                .map(Outcome::remaining)
+                .takeWhile(Charge::fits)
+                .map(Charge::remaining)
                 .toList();
         assertThat(remaining).hasSize(100).endsWith(2L, 1L, 0L);
         assertThat(remaining.get(0)).isBetween(97L, 99L);
@@ -132,11 +137,11 @@ class LayeredStoreTest {
     @Test
     void aCostLargerThanAnySiblingIsBorneBySeveralAndRefundedToThem() {
         Limit limit = limit(freshName(), FIXED_WINDOW, "100/h", sharded(8));
-        Outcome large = take(one, limit, 90);
+        Charge large = take(one, limit, 90);
         assertThat(large.remaining()).isEqualTo(10);
         assertThat(take(one, limit, 11).retryIn()).isEqualTo(3_600 * SECOND);
-        assertThat(take(one, limit, 101).retryIn()).isEqualTo(Outcome.NEVER);
-        large.receipt().refund(70);
+        assertThat(take(one, limit, 101).retryIn()).isEqualTo(Charge.NEVER);
+        large.refund(70);
         assertThat(ask(other, Action.PEEK, limit, 1).remaining()).isEqualTo(80);
         ask(other, Action.RESET, limit, 0);
         assertThat(take(other, limit, 100).fits()).isTrue();
@@ -145,7 +150,7 @@ class LayeredStoreTest {
     @Test
     void aDebtIsSpreadOverAllSiblingsAndCanBeRefunded() {
         Limit limit = limit(freshName(), FIXED_WINDOW, "1000/h", sharded(10));
-        Receipt debt = take(one, limit, 1).receipt().owe(5_000).join();
+        Charge debt = take(one, limit, 1).addDebt(5_000).join();
         assertThat(take(other, limit, 1).fits()).isFalse();
         debt.refund(5_000);
         assertThat(ask(one, Action.PEEK, limit, 1).remaining()).isEqualTo(999);
@@ -153,17 +158,20 @@ class LayeredStoreTest {
 
     @Test
     void aCachedRefusalDoesNotHideALongerWait() {
-        Charge daily = Charge.of(Action.TAKE, limit(FIXED_WINDOW, "1/d"), CALLER, 1);
-        Charge everyone = Charge.of(Action.TAKE, limit(FIXED_WINDOW, "1/s"), Stores.key("global"), 1);
+        Charge daily = charge(one, Action.TAKE, limit(FIXED_WINDOW, "1/d"), CALLER, 1);
+        Charge everyone = charge(one, Action.TAKE, limit(FIXED_WINDOW, "1/s"), Stores.key("global"), 1);
         one.apply(List.of(everyone, daily)).join();
         one.apply(everyone).join();
-        assertThat(one.apply(List.of(everyone, daily)).join()).noneMatch(Outcome::fits);
+
+        one.apply(List.of(everyone, daily)).join();
+
+        assertThat(List.of(everyone, daily)).noneMatch(Charge::fits);
     }
 
     @Test
     void inAnOutageASpentKeyStaysRefusedUnlessItWasSeenToHaveRoomAgain() {
         AtomicBoolean down = new AtomicBoolean();
-        Store fallback = new FallbackStore(new MemoryStore(clock), clock);
+        Store fallback = new FallbackStore(clock);
         Store store = new LayeredStore(charges -> (down.get() ? fallback : redis).apply(charges), clock);
         Limit spent = limit(FIXED_WINDOW, "1000/d");
         Limit freed = limit(FIXED_WINDOW, "1000/d");
@@ -195,12 +203,12 @@ class LayeredStoreTest {
     @Test
     void aBusyLeasedKeyIsServedLocallyAndGivesBackWhatItDoesNotUse() {
         Limit limit = limit(freshName(), FIXED_WINDOW, "1000000/h", leased());
-        long before = redis.traffic().decisions();
+        long before = redis.callCounts().decisions();
         for (int i = 0; i < 5_000; i++) {
             assertThat(take(one, limit, 1).fits()).isTrue();
             clock.advance(100);
         }
-        assertThat(redis.traffic().decisions() - before).isLessThan(30);
+        assertThat(redis.callCounts().decisions() - before).isLessThan(30);
         assertThat(ask(redis, Action.PEEK, limit, 1).remaining()).isLessThan(995_000);
 
         clock.advance(3 * SECOND);
@@ -251,19 +259,23 @@ class LayeredStoreTest {
 
     @Test
     void aLeasedPermitGoesBackWhenAnotherLimitRefuses() {
-        Charge lease = Charge.of(Action.TAKE, limit(freshName(), FIXED_WINDOW, "10000/h", leased()), CALLER, 1);
+        Charge lease = charge(one, Action.TAKE, limit(freshName(), FIXED_WINDOW, "10000/h", leased()), CALLER, 1);
         for (int i = 0; i < 100; i++) {
-            Charge exact = Charge.of(Action.TAKE, limit(SLIDING_WINDOW, i % 2 + "/h"), CALLER, 1);
+            Charge exact = charge(one, Action.TAKE, limit(SLIDING_WINDOW, i % 2 + "/h"), CALLER, 1);
             one.apply(List.of(lease, exact)).join();
         }
         await().until(() -> ask(one, Action.PEEK, lease.limit(), 1).remaining() == 9_950);
     }
 
-    private static Outcome take(Store store, Limit limit, long cost) {
+    private Charge take(Store store, Limit limit, long cost) {
         return ask(store, Action.TAKE, limit, cost);
     }
 
-    private static Outcome ask(Store store, Action action, Limit limit, long cost) {
-        return store.apply(Charge.of(action, limit, CALLER, cost)).join();
+    private Charge ask(Store store, Action action, Limit limit, long cost) {
+        return store.apply(charge(store, action, limit, CALLER, cost)).join();
+    }
+
+    private Charge charge(Store store, Action action, Limit limit, KeyDigest key, long cost) {
+        return Stores.charge(states.computeIfAbsent(store, any -> new KeyStates(clock)), action, limit, key, cost);
     }
 }

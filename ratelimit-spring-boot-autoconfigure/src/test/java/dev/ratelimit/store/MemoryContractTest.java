@@ -1,11 +1,9 @@
 package dev.ratelimit.store;
 
-import dev.ratelimit.store.memory.MemoryStore;
-
 class MemoryContractTest extends StoreContract {
 
     @Override
-    Backend open(Ticker clock) {
+    Store open(Ticker clock) {
         return new MemoryStore(clock);
     }
 

@@ -5,9 +5,9 @@ import static dev.ratelimit.support.Stores.limit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
-import dev.ratelimit.policy.Sharing;
-import dev.ratelimit.policy.Span;
+import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.testservers.RedisServer;
@@ -31,7 +31,7 @@ class RedisClockAndKeysTest {
 
     @BeforeAll
     static void connect() {
-        store = Stores.redis(RedisServer.shared().url(), PREFIX, Ticker.SYSTEM, false);
+        store = Stores.redis(RedisServer.shared().url(), PREFIX, new SystemTicker(), false);
     }
 
     @AfterAll
@@ -41,13 +41,13 @@ class RedisClockAndKeysTest {
 
     @Test
     void instancesWhoseClocksDifferGrantNoExtraPermits() {
-        Ticker ahead = () -> Ticker.SYSTEM.micros() + 10 * Span.SECOND;
+        Ticker ahead = () -> new SystemTicker().micros() + 10 * RatePeriod.SECOND;
         try (RedisStore skewed = Stores.redis(RedisServer.shared().url(), PREFIX, ahead, false)) {
             for (Algorithm algorithm : Algorithm.values()) {
-                Charge charge = Charge.of(Action.TAKE, limit(algorithm, "1/8s"), key("a"), 1);
-                Outcome first = store.apply(charge).join();
-                Outcome second = skewed.apply(charge).join();
-                assertThat(second.at() - first.at()).isLessThan(8 * Span.SECOND);
+                Charge charge = Stores.charge(Action.TAKE, limit(algorithm, "1/8s"), key("a"), 1);
+                Charge first = store.apply(charge.copy()).join();
+                Charge second = skewed.apply(charge).join();
+                assertThat(second.at() - first.at()).isLessThan(8 * RatePeriod.SECOND);
                 assertThat(second.fits()).as("%s", algorithm).isEqualTo(second.at() >= first.resetAt());
             }
         }
@@ -58,31 +58,31 @@ class RedisClockAndKeysTest {
     void everyKeyExpiresButNotWhileItMatters(Algorithm algorithm) {
         Limit limit = limit(algorithm, "4/366d");
         take(limit, "a");
-        Outcome last = take(limit, "a");
-        take(limit, "a").receipt().owe(0).join();
+        Charge last = take(limit, "a");
+        take(limit, "a").addDebt(0).join();
 
-        long left = redis.pttl(onlyKey(limit)) * Span.MILLISECOND;
+        long left = redis.pttl(onlyKey(limit)) * RatePeriod.MILLISECOND;
         assertThat(left)
                 .isBetween(
-                        last.resetAt() - last.at() - Span.MINUTE,
-                        2 * limit.period().micros() + Span.SECOND);
+                        last.resetAt() - last.at() - RatePeriod.MINUTE,
+                        2 * limit.period().micros() + RatePeriod.SECOND);
     }
 
     @ParameterizedTest
     @EnumSource
     void aDeletedKeyIsAFreshOneAndItsRefundLeavesNothingImmortal(Algorithm algorithm) {
         Limit limit = limit(algorithm, "1/366d");
-        Receipt receipt = take(limit, "a").receipt();
+        Charge receipt = take(limit, "a");
         redis.del(onlyKey(limit));
         receipt.refund(1);
-        store.apply(Charge.of(Action.PEEK, limit, key("a"), 1)).join();
+        store.apply(Stores.charge(Action.PEEK, limit, key("a"), 1)).join();
         assertThat(keys(limit)).noneMatch(name -> redis.pttl(name) == -1);
         assertThat(take(limit, "a").fits()).isTrue();
     }
 
     @Test
     void aKeysNameHasTheFormatPolicyAlgorithmPeriodAndDigestButNeverTheRawKey() {
-        Limit limit = limit("search", Algorithm.TOKEN_BUCKET, "5/15m", Sharing.DEFAULT);
+        Limit limit = limit("search", Algorithm.TOKEN_BUCKET, "5/15m", DistributionOptions.DEFAULT);
         take(limit, "someone@example.com");
         assertThat(onlyKey(limit)).isEqualTo(PREFIX + ":rl1:search:tb:15m:{a1f}cOBpWwttFD37GC5tRqyWnw");
     }
@@ -96,7 +96,7 @@ class RedisClockAndKeysTest {
                 "redis.call('SET', KEYS[1], struct.pack('<Bddd', 1, 4102444800000000, 42, 0), 'KEEPTTL')",
                 ScriptOutputType.STATUS,
                 onlyKey(limit));
-        Outcome outcome = take(limit, "a");
+        Charge outcome = take(limit, "a");
         assertThat(outcome.remaining()).isEqualTo(57);
         assertThat(Ticker.instant(outcome.resetAt())).isEqualTo("2100-01-01T00:00:00Z");
     }
@@ -109,13 +109,13 @@ class RedisClockAndKeysTest {
                 "redis.call('ZADD', KEYS[1], '-43', 'total', '4102444800000000', struct.pack('<dd', 4102444800000000, 42))",
                 ScriptOutputType.STATUS,
                 onlyKey(limit));
-        Outcome outcome = take(limit, "a");
+        Charge outcome = take(limit, "a");
         assertThat(outcome.remaining()).isEqualTo(56);
         assertThat(Ticker.instant(outcome.resetAt())).isEqualTo("2100-01-02T00:00:00Z");
     }
 
-    private static Outcome take(Limit limit, String caller) {
-        return store.apply(Charge.of(Action.TAKE, limit, key(caller), 1)).join();
+    private static Charge take(Limit limit, String caller) {
+        return store.apply(Stores.charge(Action.TAKE, limit, key(caller), 1)).join();
     }
 
     private List<String> keys(Limit limit) {

@@ -10,7 +10,7 @@ class RedisContractTest extends StoreContract {
     private GenericContainer<?> container;
 
     @Override
-    Backend open(Ticker clock) {
+    Store open(Ticker clock) {
         String image = System.getProperty("redis.image");
         if (image == null) {
             return Stores.redis(RedisServer.shared().url(), clock);

@@ -5,22 +5,23 @@ import static dev.ratelimit.policy.Algorithm.LEAKY_BUCKET;
 import static dev.ratelimit.policy.Algorithm.SLIDING_LOG;
 import static dev.ratelimit.policy.Algorithm.SLIDING_WINDOW;
 import static dev.ratelimit.policy.Algorithm.TOKEN_BUCKET;
-import static dev.ratelimit.policy.Span.DAY;
-import static dev.ratelimit.policy.Span.HOUR;
-import static dev.ratelimit.policy.Span.MILLISECOND;
-import static dev.ratelimit.policy.Span.MINUTE;
-import static dev.ratelimit.policy.Span.SECOND;
+import static dev.ratelimit.policy.RatePeriod.DAY;
+import static dev.ratelimit.policy.RatePeriod.HOUR;
+import static dev.ratelimit.policy.RatePeriod.MILLISECOND;
+import static dev.ratelimit.policy.RatePeriod.MINUTE;
+import static dev.ratelimit.policy.RatePeriod.SECOND;
 import static dev.ratelimit.support.Stores.key;
 import static dev.ratelimit.support.Stores.limit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.junit.jupiter.params.provider.EnumSource.Mode.EXCLUDE;
 
+import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Rate;
-import dev.ratelimit.policy.Sharing;
-import dev.ratelimit.policy.Span;
+import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
 import java.time.Instant;
@@ -48,12 +49,12 @@ import org.junit.jupiter.params.provider.EnumSource;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class StoreContract {
 
-    private static final Key CALLER = key("caller");
+    private static final KeyDigest CALLER = key("caller");
 
     private final TestClock clock = new TestClock();
-    private Backend store;
+    private Store store;
 
-    abstract Backend open(Ticker clock);
+    abstract Store open(Ticker clock);
 
     /** Stops any server that {@link #open} started. */
     void stopServers() {}
@@ -65,7 +66,9 @@ abstract class StoreContract {
 
     @AfterAll
     void closeStore() {
-        store.close();
+        if (store instanceof SharedStore shared) {
+            shared.close();
+        }
         stopServers();
     }
 
@@ -80,7 +83,7 @@ abstract class StoreContract {
         Limit limit = limit(algorithm, "3/h");
         assertThat(Stream.generate(() -> take(limit, 1)).limit(5).map(each -> each.fits() + " " + each.remaining()))
                 .containsExactly("true 2", "true 1", "true 0", "false 0", "false 0");
-        assertThat(store.apply(Charge.of(Action.TAKE, limit, key("other"), 1))
+        assertThat(store.apply(Stores.charge(Action.TAKE, limit, key("other"), 1))
                         .join()
                         .fits())
                 .isTrue();
@@ -104,19 +107,20 @@ abstract class StoreContract {
     @ParameterizedTest
     @EnumSource(mode = EXCLUDE, names = "LEAKY_BUCKET")
     void aRefusedRequestSpendsFromNoLimit(Algorithm algorithm) {
-        Charge minute = Charge.of(Action.TAKE, limit(algorithm, "2/m"), CALLER, 1);
-        Charge day = Charge.of(Action.TAKE, limit(algorithm, "10/d"), CALLER, 1);
-        Charge everyone = Charge.of(Action.TAKE, limit(algorithm, "50/d"), key("global"), 1);
-        assertThat(everyone.key().slot()).isNotEqualTo(CALLER.slot());
+        Charge minute = Stores.charge(Action.TAKE, limit(algorithm, "2/m"), CALLER, 1);
+        Charge day = Stores.charge(Action.TAKE, limit(algorithm, "10/d"), CALLER, 1);
+        Charge everyone = Stores.charge(Action.TAKE, limit(algorithm, "50/d"), key("global"), 1);
+        assertThat(everyone.state().digest().slot()).isNotEqualTo(CALLER.slot());
 
-        var decisions = Stream.generate(() -> store.apply(List.of(everyone, day, minute)))
+        var decisions = Stream.generate(() -> List.of(everyone.copy(), day.copy(), minute.copy()))
+                .map(charges -> store.apply(charges).thenApply(done -> charges))
                 .limit(10)
                 .toList();
 
-        assertThat(decisions.stream().filter(each -> Outcome.allFit(each.join())))
+        assertThat(decisions.stream().filter(each -> Charge.allFit(each.join())))
                 .hasSize(2);
         assertThat(peek(day.limit()).remaining()).isEqualTo(8);
-        assertThat(store.apply(Charge.of(Action.PEEK, everyone.limit(), everyone.key(), 1))
+        assertThat(store.apply(Stores.charge(Action.PEEK, everyone.limit(), key("global"), 1))
                         .join()
                         .remaining())
                 .isEqualTo(48);
@@ -176,12 +180,13 @@ abstract class StoreContract {
     @EnumSource(mode = EXCLUDE, names = "LEAKY_BUCKET")
     void aChangedCountKeepsWhatWasUsed(Algorithm algorithm) {
         String policy = Stores.freshName();
-        take(limit(policy, algorithm, "10/h", Sharing.DEFAULT), 8);
-        assertThat(peek(limit(policy, algorithm, "20/h", Sharing.DEFAULT)).remaining())
+        take(limit(policy, algorithm, "10/h", DistributionOptions.DEFAULT), 8);
+        assertThat(peek(limit(policy, algorithm, "20/h", DistributionOptions.DEFAULT))
+                        .remaining())
                 .isEqualTo(12);
 
-        Limit lowered = limit(policy, algorithm, "3/h", Sharing.DEFAULT);
-        Outcome refused = take(lowered, 1);
+        Limit lowered = limit(policy, algorithm, "3/h", DistributionOptions.DEFAULT);
+        Charge refused = take(lowered, 1);
         assertThat(refused.fits()).isFalse();
         assertThat(refused.remaining()).isZero();
         clock.advance(refused.retryIn());
@@ -192,7 +197,8 @@ abstract class StoreContract {
     void aChangedAlgorithmStartsAfresh() {
         String policy = Stores.freshName();
         for (Algorithm algorithm : Algorithm.values()) {
-            assertThat(take(limit(policy, algorithm, "1/h", Sharing.DEFAULT), 1).fits())
+            assertThat(take(limit(policy, algorithm, "1/h", DistributionOptions.DEFAULT), 1)
+                            .fits())
                     .isTrue();
         }
     }
@@ -213,10 +219,10 @@ abstract class StoreContract {
     void aCostThatCanNeverFitHasNoWaitAndSpendsNothing(Algorithm algorithm) {
         Limit limit = limit(algorithm, "3/h");
         for (long cost : new long[] {4, Long.MAX_VALUE}) {
-            assertThat(take(limit, cost)).matches(outcome -> !outcome.fits() && outcome.retryIn() == Outcome.NEVER);
+            assertThat(take(limit, cost)).matches(outcome -> !outcome.fits() && outcome.retryIn() == Charge.NEVER);
         }
         assertThat(take(limit, 3).fits()).isTrue();
-        assertThat(take(limit(algorithm, "0/m"), 0).retryIn()).isEqualTo(Outcome.NEVER);
+        assertThat(take(limit(algorithm, "0/m"), 0).retryIn()).isEqualTo(Charge.NEVER);
     }
 
     @ParameterizedTest
@@ -226,7 +232,7 @@ abstract class StoreContract {
         assertThat(peek(limit).fits()).isTrue();
         assertThat(take(limit, 1).fits()).isTrue();
         assertThat(peek(limit).fits()).isFalse();
-        store.apply(Charge.of(Action.RESET, limit, CALLER, 0)).join();
+        store.apply(Stores.charge(Action.RESET, limit, CALLER, 0)).join();
         assertThat(take(limit, 1).fits()).isTrue();
     }
 
@@ -246,10 +252,10 @@ abstract class StoreContract {
         Limit limit = Limit.of(
                 Stores.freshName(),
                 TOKEN_BUCKET,
-                new Rate(5, Span.of(6 * SECOND)),
+                new Rate(5, RatePeriod.of(6 * SECOND)),
                 20,
                 ZoneOffset.UTC,
-                Sharing.DEFAULT);
+                DistributionOptions.DEFAULT);
         assertThat(take(limit, 20).fits()).isTrue();
         assertThat(take(limit, 1).retryIn()).isEqualTo(1_200 * MILLISECOND);
         clock.advance(3_600 * MILLISECOND);
@@ -258,7 +264,8 @@ abstract class StoreContract {
 
     @Test
     void aLeakyBucketBooksEvenlySpacedTurnsWithinTheWait() {
-        Charge charge = new Charge(Action.TAKE, limit(LEAKY_BUCKET, "4/s"), CALLER, 1, SECOND, 0);
+        Charge charge = Stores.charge(Action.TAKE, limit(LEAKY_BUCKET, "4/s"), CALLER, 1)
+                .waitAtMost(SECOND);
         assertThat(Stream.generate(() -> store.apply(charge).join().delay() / MILLISECOND)
                         .limit(5))
                 .containsExactly(0L, 250L, 500L, 750L, 1_000L);
@@ -290,10 +297,10 @@ abstract class StoreContract {
         "1/week,  UTC,              2031-06-04T10:00:00Z, 2031-06-09T00:00:00Z"
     })
     void aFixedWindowEndsByTheLocalCalendar(String rate, ZoneId zone, String now, Instant end) {
-        Limit limit =
-                Limit.of(Stores.freshName(), FIXED_WINDOW, Rate.parseAll(rate).get(0), 1, zone, Sharing.DEFAULT);
+        Limit limit = Limit.of(
+                Stores.freshName(), FIXED_WINDOW, Rate.parseAll(rate).get(0), 1, zone, DistributionOptions.DEFAULT);
         clock.set(now);
-        Outcome first = take(limit, 1);
+        Charge first = take(limit, 1);
         assertThat(Ticker.instant(first.resetAt())).isEqualTo(end);
         clock.advance(first.resetAt() - clock.micros() - 1);
         assertThat(take(limit, 1).fits()).isFalse();
@@ -305,13 +312,16 @@ abstract class StoreContract {
     @EnumSource(mode = EXCLUDE, names = "LEAKY_BUCKET")
     void oneOfFiveReservationsPassesAndSettlingLowGivesTheRestBack(Algorithm algorithm) {
         Limit limit = limit(algorithm, "100/m");
-        List<Outcome> passed =
-                Stream.generate(() -> store.apply(Charge.of(Action.TAKE, limit, CALLER, 60))).limit(5).toList().stream()
+        List<Charge> passed =
+                Stream.generate(() -> store.apply(Stores.charge(Action.TAKE, limit, CALLER, 60)))
+                        .limit(5)
+                        .toList()
+                        .stream()
                         .map(CompletableFuture::join)
-                        .filter(Outcome::fits)
+                        .filter(Charge::fits)
                         .toList();
         assertThat(passed).hasSize(1);
-        passed.get(0).receipt().refund(40);
+        passed.get(0).refund(40);
         assertThat(peek(limit).remaining()).isEqualTo(80);
     }
 
@@ -319,8 +329,8 @@ abstract class StoreContract {
     @EnumSource
     void aDebtDelaysLaterCalls(Algorithm algorithm) {
         Limit limit = limit(algorithm, "100/m");
-        take(limit, 10).receipt().owe(140).join();
-        Outcome refused = take(limit, 1);
+        take(limit, 10).addDebt(140).join();
+        Charge refused = take(limit, 1);
         assertThat(refused.retryIn()).isGreaterThan(30 * SECOND);
         clock.advance(refused.retryIn());
         assertThat(take(limit, 1).fits()).isTrue();
@@ -332,7 +342,7 @@ abstract class StoreContract {
         Limit limit = limit(algorithm, "10/m");
         take(limit, 1);
         clock.advance(59 * SECOND);
-        Receipt receipt = take(limit, 6).receipt();
+        Charge receipt = take(limit, 6);
         clock.advance(2 * SECOND);
         take(limit, 3);
         receipt.refund(6);
@@ -345,7 +355,7 @@ abstract class StoreContract {
     @EnumSource(mode = EXCLUDE, names = "LEAKY_BUCKET")
     void aVeryLateRefundFreesNothingThatOthersSpent(Algorithm algorithm) {
         Limit limit = limit(algorithm, "10/m");
-        Receipt old = take(limit, 10).receipt();
+        Charge old = take(limit, 10);
         clock.advance(10 * MINUTE);
         take(limit, 10);
         old.refund(10);
@@ -355,7 +365,7 @@ abstract class StoreContract {
     @Test
     void aBucketRefundsOnlyWhatOfTheChargeHasNotDrained() {
         Limit limit = limit(TOKEN_BUCKET, "60/m");
-        Receipt reserved = take(limit, 40).receipt();
+        Charge reserved = take(limit, 40);
         clock.advance(30 * SECOND);
         take(limit, 50);
         reserved.refund(40);
@@ -373,9 +383,9 @@ abstract class StoreContract {
 
     @Test
     void aSlotIsHeldWhileItIsRenewedAndFreedOnReleaseOrNeglect() {
-        Limit slots = Limit.ofSlots(Stores.freshName(), 2, Sharing.DEFAULT);
-        Receipt renewed = take(slots, 1).receipt();
-        Receipt neglected = take(slots, 1).receipt();
+        Limit slots = Limit.ofSlots(Stores.freshName(), 2, DistributionOptions.DEFAULT);
+        Charge renewed = take(slots, 1);
+        Charge neglected = take(slots, 1);
         assertThat(take(slots, 1).fits()).isFalse();
 
         for (long elapsed = 5 * SECOND; elapsed <= 5 * MINUTE; elapsed += 5 * SECOND) {
@@ -401,7 +411,7 @@ abstract class StoreContract {
             for (int step = 0; step < 15; step++) {
                 clock.advance(random.nextLong(period / 4));
                 long cost = 1 + random.nextLong(count);
-                Outcome outcome = take(limit, cost);
+                Charge outcome = take(limit, cost);
                 if (!outcome.fits()) {
                     waits++;
                     // Rounding at huge counts may add one microsecond.
@@ -428,15 +438,15 @@ abstract class StoreContract {
         return admitted;
     }
 
-    private Outcome take(Limit limit, long cost) {
+    private Charge take(Limit limit, long cost) {
         return ask(Action.TAKE, limit, cost);
     }
 
-    private Outcome peek(Limit limit) {
+    private Charge peek(Limit limit) {
         return ask(Action.PEEK, limit, 1);
     }
 
-    private Outcome ask(Action action, Limit limit, long cost) {
-        return store.apply(Charge.of(action, limit, CALLER, cost)).join();
+    private Charge ask(Action action, Limit limit, long cost) {
+        return store.apply(Stores.charge(action, limit, CALLER, cost)).join();
     }
 }

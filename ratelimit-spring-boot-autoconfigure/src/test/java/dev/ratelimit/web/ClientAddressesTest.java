@@ -2,8 +2,8 @@ package dev.ratelimit.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.address.Address;
-import dev.ratelimit.address.Networks;
+import dev.ratelimit.key.Address;
+import dev.ratelimit.key.Networks;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -2,9 +2,8 @@ package dev.ratelimit.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.config.Catalogue;
-import dev.ratelimit.config.Settings;
-import dev.ratelimit.rule.Rule;
+import dev.ratelimit.config.ConfiguredPolicies;
+import dev.ratelimit.engine.Policy;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -72,8 +71,7 @@ class RoutesTest {
                 environment.setProperty(policy + ".exclude-paths", "/*" + pattern());
             }
         }
-        List<Route> declared =
-                new Catalogue(new Settings(environment), new DefaultListableBeanFactory(), environment).routes();
+        List<Route> declared = new ConfiguredPolicies(new DefaultListableBeanFactory(), environment).routes();
         PathPatternParser parser = new PathPatternParser();
         parser.setCaseSensitive(caseSensitive);
         Map<String, PathPattern> parsed = new HashMap<>();
@@ -86,11 +84,11 @@ class RoutesTest {
             String method = any("GET", "POST", "PUT");
             Predicate<String> matching =
                     pattern -> parsed.computeIfAbsent(pattern, parser::parse).matches(path);
-            List<Rule> scanned = declared.stream()
+            List<Policy> scanned = declared.stream()
                     .filter(route -> route.methods().contains(method))
                     .filter(route -> route.paths().stream().anyMatch(matching)
                             && route.excludePaths().stream().noneMatch(matching))
-                    .map(Route::rule)
+                    .map(Route::policy)
                     .toList();
 
             assertThat(routes.match(method, path)).as("%s %s", method, path).isEqualTo(scanned);

@@ -3,10 +3,9 @@ package dev.ratelimit.store.redis;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.Outcome;
-import dev.ratelimit.store.Scatter;
+import dev.ratelimit.store.FanOut;
 import dev.ratelimit.store.Store;
-import dev.ratelimit.store.redis.Request.Way;
+import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
 import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
 import java.util.Collection;
@@ -32,116 +31,129 @@ final class Cluster implements Topology {
     private static final int MAX_REDIRECTS = 8;
 
     private final RedisTarget target;
-    private final Pulse pulse;
-    private final Informants informants;
-    private final Function<Node, Lane> newLane;
+    private final DeadlineTimer timer;
+    private final TopologyDiscovery discovery;
+    private final Function<NodeAddress, NodeClient> newClient;
     private final Store fallback;
-    private final Map<Node, Lane> lanes = new ConcurrentHashMap<>();
+    private final Map<NodeAddress, NodeClient> clients = new ConcurrentHashMap<>();
 
     /** Where redirections have led since the last layout, which omits a node that is receiving its first slot. */
-    private final Set<Node> visited = new HashSet<>();
+    private final Set<NodeAddress> visited = new HashSet<>();
 
-    private volatile Layout layout;
+    private volatile SlotMap slotMap;
 
-    Cluster(RedisTarget target, Connector connector, Function<Node, Lane> newLane, Store fallback) {
+    Cluster(RedisTarget target, Connector connector, Function<NodeAddress, NodeClient> newClient, Store fallback) {
         this.target = target;
-        this.pulse = connector.pulse();
-        this.newLane = newLane;
+        this.timer = connector.timer();
+        this.newClient = newClient;
         this.fallback = fallback;
-        layout = new Layout(List.of(), "", newLane);
-        informants = new Informants(connector, Duration.ofSeconds(5), CommandType.CLUSTER, "SLOTS");
-        informants.are(target.seeds());
+        slotMap = new SlotMap(List.of(), "", newClient);
+        discovery = new TopologyDiscovery(connector, Duration.ofSeconds(5), CommandType.CLUSTER, "SLOTS");
+        discovery.useServers(target.seeds());
     }
 
     @Override
-    public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
-        Layout routes = layout;
-        return Scatter.apply(charges, charge -> {
-            Lane lane = routes.laneOf(charge.key().slot());
-            return lane == null ? fallback : new Slot(this, charge.key().slot(), lane);
+    public CompletableFuture<Void> apply(List<? extends Charge> charges) {
+        SlotMap routes = slotMap;
+        return FanOut.apply(charges, charge -> {
+            NodeClient client = routes.clientOf(charge.state().digest().slot());
+            return client == null
+                    ? fallback
+                    : new SlotStore(this, charge.state().digest().slot(), client);
         });
     }
 
     /** While a slot moves, Redis refuses a call with several keys unless all are on one side, but never a lone key. */
-    private CompletableFuture<List<Outcome>> decide(List<Charge> charges, Lane lane) {
-        long deadline = pulse.deadline();
-        return send(lane, Way.SHARED, deadline, 0, (to, way) -> to.submit(charges, way))
+    private CompletableFuture<Void> decide(List<? extends Charge> charges, NodeClient client) {
+        long deadline = timer.deadline();
+        return send(client, RoutingMode.SHARED, deadline, 0, (to, routing) -> to.submit(charges, routing))
+                .thenAccept(readings -> readings.writeInto(charges))
                 .exceptionallyCompose(failure -> Redirect.straddles(failure)
-                        ? Scatter.apply(charges, charge -> alone -> decideAlone(List.of(charge), lane, deadline))
+                        ? FanOut.apply(charges, charge -> alone -> decideAlone(List.of(charge), client, deadline))
                         : fallback.apply(charges));
     }
 
-    private CompletableFuture<List<Outcome>> decideAlone(List<Charge> one, Lane lane, long deadline) {
-        return pulse.by(deadline, () -> send(lane, Way.ALONE, deadline, 0, (to, way) -> to.submit(one, way)))
+    private CompletableFuture<Void> decideAlone(List<? extends Charge> one, NodeClient client, long deadline) {
+        return timer.withDeadline(
+                        deadline,
+                        () -> send(client, RoutingMode.ALONE, deadline, 0, (to, routing) -> to.submit(one, routing)))
+                .thenAccept(readings -> readings.writeInto(one))
                 .exceptionallyCompose(failure -> fallback.apply(one));
     }
 
     @Override
-    public CompletableFuture<List<String>> run(Errand errand) {
-        Lane lane = layout.laneOf(errand.slot());
-        return lane == null
-                ? Trouble.unusable(trouble())
-                : send(lane, Way.ALONE, pulse.deadline(), 0, (to, way) -> to.run(errand, way));
+    public CompletableFuture<List<String>> run(ScriptCall call) {
+        NodeClient client = slotMap.clientOf(call.slot());
+        return client == null
+                ? FailureMessages.unusable(failure())
+                : send(client, RoutingMode.ALONE, timer.deadline(), 0, (to, routing) -> to.run(call, routing));
     }
 
     private <T> CompletableFuture<T> send(
-            Lane lane, Way way, long deadline, int redirects, BiFunction<Lane, Way, CompletableFuture<T>> attempt) {
-        return attempt.apply(lane, way).exceptionallyCompose(failure -> {
-            Redirect redirect = Redirect.in(failure, lane.host());
+            NodeClient client,
+            RoutingMode routing,
+            long deadline,
+            int redirects,
+            BiFunction<NodeClient, RoutingMode, CompletableFuture<T>> attempt) {
+        return attempt.apply(client, routing).exceptionallyCompose(failure -> {
+            Redirect redirect = Redirect.in(failure, client.host());
             if (redirect == null || redirects == MAX_REDIRECTS) {
                 return CompletableFuture.failedFuture(failure);
             }
-            Way next = !redirect.forGood() ? Way.ASKING : way == Way.ASKING ? Way.ALONE : way;
-            return pulse.by(deadline, () -> send(follow(redirect), next, deadline, redirects + 1, attempt));
+            RoutingMode next = !redirect.permanent()
+                    ? RoutingMode.ASKING
+                    : routing == RoutingMode.ASKING ? RoutingMode.ALONE : routing;
+            return timer.withDeadline(deadline, () -> send(follow(redirect), next, deadline, redirects + 1, attempt));
         });
     }
 
-    private synchronized Lane follow(Redirect redirect) {
-        if (redirect.forGood()) {
-            informants.expectNews();
+    private synchronized NodeClient follow(Redirect redirect) {
+        if (redirect.permanent()) {
+            discovery.refreshNow();
         }
-        boolean known = lanes.containsKey(redirect.to());
-        Lane lane = laneTo(redirect.to());
+        boolean known = clients.containsKey(redirect.to());
+        NodeClient client = clientFor(redirect.to());
         visited.add(redirect.to());
         if (!known) {
-            var unused = lane.repair();
+            var unused = client.repair();
         }
-        return lane;
+        return client;
     }
 
-    private Lane laneTo(Node node) {
-        return lanes.computeIfAbsent(node, newLane);
+    private NodeClient clientFor(NodeAddress node) {
+        return clients.computeIfAbsent(node, newClient);
     }
 
     @Override
     public CompletableFuture<?> maintain() {
-        Set<Lane> before = Set.copyOf(lanes.values());
+        Set<NodeClient> before = Set.copyOf(clients.values());
         return CompletableFuture.allOf(
                 repair(before.stream()),
-                informants
-                        .ask(trouble() != null, this::adopt)
-                        .thenCompose(asked -> repair(lanes.values().stream().filter(lane -> !before.contains(lane)))));
+                discovery
+                        .ask(failure() != null, this::adopt)
+                        .thenCompose(
+                                asked -> repair(clients.values().stream().filter(client -> !before.contains(client)))));
     }
 
-    private CompletableFuture<?> repair(Stream<Lane> some) {
-        Map<Lane, Integer> slots = layout.primaries();
-        return CompletableFuture.allOf(some.map(lane -> {
-                    Integer slot = slots.get(lane);
-                    return slot == null ? lane.repair() : lane.repair(slot);
+    private CompletableFuture<?> repair(Stream<NodeClient> some) {
+        Map<NodeClient, Integer> slots = slotMap.primaries();
+        return CompletableFuture.allOf(some.map(client -> {
+                    Integer slot = slots.get(client);
+                    return slot == null ? client.repair() : client.repair(slot);
                 })
                 .toArray(CompletableFuture<?>[]::new));
     }
 
     private synchronized void adopt(List<Object> ranges, String host) {
-        Layout fresh = new Layout(ranges, host, this::laneTo);
-        layout = fresh;
+        SlotMap fresh = new SlotMap(ranges, host, this::clientFor);
+        slotMap = fresh;
         // The seeds stay: their names may lead to the cluster after all its addresses have changed.
-        informants.are(Stream.concat(fresh.nodes().stream().map(target::at), target.seeds().stream())
+        discovery.useServers(Stream.concat(fresh.nodes().stream().map(target::at), target.seeds().stream())
                 .distinct()
                 .toList());
-        for (var entry : Map.copyOf(lanes).entrySet()) {
+        for (var entry : Map.copyOf(clients).entrySet()) {
             if (!fresh.primaries().containsKey(entry.getValue()) && !visited.contains(entry.getKey())) {
-                lanes.remove(entry.getKey());
+                clients.remove(entry.getKey());
                 var unused = entry.getValue().close();
             }
         }
@@ -149,13 +161,13 @@ final class Cluster implements Topology {
     }
 
     @Override
-    public @Nullable String trouble() {
-        Layout routes = layout;
+    public @Nullable String failure() {
+        SlotMap routes = slotMap;
         if (routes.primaries().isEmpty()) {
-            return requireNonNullElse(informants.trouble(), "The cluster's layout is not known yet");
+            return requireNonNullElse(discovery.failure(), "The cluster's layout is not known yet");
         }
-        String broken = lanes.values().stream()
-                .map(Lane::trouble)
+        String broken = clients.values().stream()
+                .map(NodeClient::failure)
                 .filter(Objects::nonNull)
                 .collect(Collectors.joining("; "));
         if (!broken.isEmpty()) {
@@ -165,15 +177,15 @@ final class Cluster implements Topology {
     }
 
     @Override
-    public Collection<Lane> lanes() {
-        return lanes.values();
+    public Collection<NodeClient> clients() {
+        return clients.values();
     }
 
     /** One script reaches one slot, so only charges to the same slot travel together. */
-    private record Slot(Cluster cluster, int number, Lane lane) implements Store {
+    private record SlotStore(Cluster cluster, int number, NodeClient client) implements Store {
         @Override
-        public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
-            return cluster.decide(charges, lane);
+        public CompletableFuture<Void> apply(List<? extends Charge> charges) {
+            return cluster.decide(charges, client);
         }
     }
 }

@@ -1,6 +1,6 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.redis.Request.Way;
+import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.async.RedisAsyncCommands;
@@ -19,8 +19,8 @@ final class Connection {
     }
 
     /** For one command, to be sent at once and from the connection's own thread, so that none comes between. */
-    RedisAsyncCommands<byte[], byte[]> next(Way way) {
-        if (way == Way.ASKING) {
+    RedisAsyncCommands<byte[], byte[]> next(RoutingMode routing) {
+        if (routing == RoutingMode.ASKING) {
             var unused = channel.async().asking();
         }
         return channel.async();

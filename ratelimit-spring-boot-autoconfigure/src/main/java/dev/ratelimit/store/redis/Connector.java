@@ -33,22 +33,22 @@ import java.util.concurrent.TimeUnit;
 final class Connector implements AutoCloseable {
 
     /** An attempt that hangs must end in time for the next to recover within 5 s. */
-    private static final long LEAST_PATIENCE_MILLIS = 2_000;
+    private static final long MIN_CONNECT_MILLIS = 2_000;
 
-    private static final long MOST_PATIENCE_MILLIS = 4_000;
+    private static final long MAX_CONNECT_MILLIS = 4_000;
     private static final int ROUND_TRIPS_TO_CONNECT = 4;
 
-    private final Duration patience;
+    private final Duration connectTimeout;
     private final Set<Thread> started = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
     private final DefaultEventLoopGroupProvider loops = new DefaultEventLoopGroupProvider(1, pool -> threads("io"));
     private final EventLoopGroup loop = loops.allocate(Transports.eventLoopGroupClass());
     private final ClientResources resources;
     private final RedisClient client;
-    private final Pulse pulse;
+    private final DeadlineTimer timer;
 
     Connector(RedisTarget target, Duration deadline) {
-        patience = Duration.ofMillis(Math.max(
-                LEAST_PATIENCE_MILLIS, Math.min(MOST_PATIENCE_MILLIS, ROUND_TRIPS_TO_CONNECT * deadline.toMillis())));
+        connectTimeout = Duration.ofMillis(Math.max(
+                MIN_CONNECT_MILLIS, Math.min(MAX_CONNECT_MILLIS, ROUND_TRIPS_TO_CONNECT * deadline.toMillis())));
         resources = ClientResources.builder()
                 .eventLoopGroupProvider(loops)
                 .threadFactoryProvider(pool -> threads("client"))
@@ -63,10 +63,11 @@ final class Connector implements AutoCloseable {
                 .pingBeforeActivateConnection(false)
                 // The pulse keeps the deadline, without a timer for each command.
                 .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
-                .socketOptions(SocketOptions.builder().connectTimeout(patience).build())
+                .socketOptions(
+                        SocketOptions.builder().connectTimeout(connectTimeout).build())
                 .sslOptions(target.ssl())
                 .build());
-        pulse = new Pulse(loop.next(), deadline);
+        timer = new DeadlineTimer(loop.next(), deadline);
     }
 
     /** Closing waits for these to end. */
@@ -79,13 +80,13 @@ final class Connector implements AutoCloseable {
         };
     }
 
-    Pulse pulse() {
-        return pulse;
+    DeadlineTimer timer() {
+        return timer;
     }
 
     /** How long connecting may take. */
-    Duration patience() {
-        return patience;
+    Duration connectTimeout() {
+        return connectTimeout;
     }
 
     /** From the connection's own thread, or a quick refusal can come before Lettuce listens for it, and lose its cause. */
@@ -94,21 +95,23 @@ final class Connector implements AutoCloseable {
                 .thenComposeAsync(
                         uri -> client.connectAsync(
                                 ByteArrayCodec.INSTANCE,
-                                RedisURI.builder(uri).withTimeout(patience).build()),
-                        pulse.loop())
+                                RedisURI.builder(uri)
+                                        .withTimeout(connectTimeout)
+                                        .build()),
+                        timer.loop())
                 .thenApply(Connection::new);
     }
 
     @Override
     public void close() {
-        pulse.stop();
-        client.shutdown(Duration.ZERO, patience);
+        timer.stop();
+        client.shutdown(Duration.ZERO, connectTimeout);
         var unusedResources = resources.shutdown(0, 1, TimeUnit.SECONDS);
         var unusedLoop = loop.shutdownGracefully(0, 1, TimeUnit.SECONDS);
         // An executor says that it has ended just before its thread does, which Tomcat then reports as a leak.
         try {
             for (Thread thread : started.toArray(new Thread[0])) {
-                thread.join(patience.toMillis());
+                thread.join(connectTimeout.toMillis());
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

@@ -1,7 +1,7 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.Account;
-import dev.ratelimit.store.Key;
+import dev.ratelimit.key.KeyDigest;
+import dev.ratelimit.store.Charge;
 import io.lettuce.core.cluster.SlotHash;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Names accounts in Redis: {@code prefix:rl1:policy:algorithm:period:{tag}digest}. The 1 is the format's version. The tag
+ * Names usage in Redis: {@code prefix:rl1:policy:algorithm:period:{tag}digest}. The 1 is the format's version. The tag
  * puts the key in the cluster slot that its digest names.
  */
 final class KeyNames {
@@ -27,19 +27,20 @@ final class KeyNames {
         root = prefix.replace("%", "%25").replace("{", "%7B").replace("}", "%7D") + ":rl" + VERSION + ":";
     }
 
-    /** A key that is no account. */
+    /** The name of a key that holds something other than usage. */
     String of(String name) {
         return root + name;
     }
 
-    byte[] of(Account account) {
-        byte[] head = heads.get(account.limit());
+    byte[] of(Charge charge) {
+        String limit = charge.limit().name();
+        byte[] head = heads.get(limit);
         if (head == null) {
-            head = (root + account.limit() + ":").getBytes(StandardCharsets.UTF_8);
-            heads.put(account.limit(), head);
+            head = (root + limit + ":").getBytes(StandardCharsets.UTF_8);
+            heads.put(limit, head);
         }
-        byte[] tag = TAGS[account.key().slot()];
-        byte[] digest = account.key().encoded();
+        byte[] tag = TAGS[charge.state().digest().slot()];
+        byte[] digest = charge.state().digest().encoded();
         return ByteBuffer.allocate(head.length + tag.length + digest.length)
                 .put(head)
                 .put(tag)
@@ -49,8 +50,8 @@ final class KeyNames {
 
     /** For each slot, the first number in base 36 that hashes to it. */
     private static byte[][] tags() {
-        byte[][] tags = new byte[Key.SLOTS][];
-        for (int number = 0, found = 0; found < Key.SLOTS; number++) {
+        byte[][] tags = new byte[KeyDigest.SLOTS][];
+        for (int number = 0, found = 0; found < KeyDigest.SLOTS; number++) {
             String tag = Integer.toString(number, 36);
             int slot = SlotHash.getSlot(tag.getBytes(StandardCharsets.US_ASCII));
             if (tags[slot] == null) {

@@ -21,7 +21,7 @@ final class OutageLog {
         Instant now = Instant.now();
         if (status.degraded() && !down) {
             log.error("Redis is unusable, so rate limits follow their on-failure setting until it is back: "
-                    + status.trouble());
+                    + status.failure());
             down = true;
             relapsed = now.isBefore(recoveredAt.plus(RELAPSE));
         } else if (!status.degraded()

@@ -1,8 +1,7 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.Backend;
 import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.Outcome;
+import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreStatus;
 import dev.ratelimit.store.Ticker;
@@ -17,7 +16,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /** Keeps usage in Redis. Whatever Redis does not decide in time goes to the fallback. */
-public final class RedisStore implements Backend {
+public final class RedisStore implements SharedStore {
 
     private static final Duration START_UP_WAIT = Duration.ofSeconds(5);
     private static final long MAINTENANCE_MILLIS = 250;
@@ -31,7 +30,7 @@ public final class RedisStore implements Backend {
     private final KeyNames names;
     private final Script script;
     private final OutageLog outages = new OutageLog();
-    private final Traffic traffic = new Traffic();
+    private final CallCounts callCounts = new CallCounts();
     private final ScheduledExecutorService maintainer;
 
     private volatile Topology topology;
@@ -63,21 +62,21 @@ public final class RedisStore implements Backend {
         if (target.seeds().size() > 1) {
             topology = cluster();
         } else if (first.getSentinels().isEmpty()) {
-            topology = new SingleServer(lane(first, false), fallback);
+            topology = new SingleServer(client(first, false), fallback);
         } else {
-            topology = new Sentinel(first, connector, node -> lane(target.at(node), false), fallback);
+            topology = new Sentinel(first, connector, node -> client(target.at(node), false), fallback);
         }
     }
 
     private Cluster cluster() {
-        return new Cluster(target, connector, node -> lane(target.at(node), true), fallback);
+        return new Cluster(target, connector, node -> client(target.at(node), true), fallback);
     }
 
-    private Lane lane(RedisURI server, boolean clustered) {
-        return new Lane(
+    private NodeClient client(RedisURI server, boolean clustered) {
+        return new NodeClient(
                 server,
                 connector,
-                connection -> new Pipeline(connection, clustered, script, connector.pulse(), traffic));
+                connection -> new ScriptBatcher(connection, clustered, script, connector.timer(), callCounts));
     }
 
     private void start() {
@@ -111,12 +110,12 @@ public final class RedisStore implements Backend {
                 topology = cluster();
                 return maintain();
             }
-            return CompletableFuture.completedFuture(topology.trouble() == null);
+            return CompletableFuture.completedFuture(topology.failure() == null);
         });
     }
 
     @Override
-    public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
+    public CompletableFuture<Void> apply(List<? extends Charge> charges) {
         return topology.apply(charges);
     }
 
@@ -127,31 +126,26 @@ public final class RedisStore implements Backend {
      *     otherwise by the deadline. It completes on the connection's thread, which must not be blocked.
      */
     public CompletableFuture<List<String>> run(String script, String name, String... arguments) {
-        return topology.run(new Errand(script, names.of(name), List.of(arguments)));
+        return topology.run(new ScriptCall(script, names.of(name), List.of(arguments)));
     }
 
     @Override
     public synchronized StoreStatus status() {
         if (!maintainer.isShutdown()) {
-            String trouble = topology.trouble();
-            Instant since = (trouble != null) == status.degraded() ? status.since() : Instant.now();
-            status = new StoreStatus(status.type(), status.address(), trouble, since);
+            String failure = topology.failure();
+            Instant since = (failure != null) == status.degraded() ? status.since() : Instant.now();
+            status = new StoreStatus(status.type(), status.address(), failure, since);
         }
         return status;
     }
 
-    @Override
-    public boolean shared() {
-        return true;
-    }
-
-    public Traffic traffic() {
-        return traffic;
+    public CallCounts callCounts() {
+        return callCounts;
     }
 
     /** The decisions that are waiting to be sent. */
     public int queued() {
-        return topology.lanes().stream().mapToInt(Lane::queued).sum();
+        return topology.clients().stream().mapToInt(NodeClient::queued).sum();
     }
 
     @Override
@@ -165,7 +159,7 @@ public final class RedisStore implements Backend {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-        Lane.closeAll(topology.lanes()).join();
+        NodeClient.closeAll(topology.clients()).join();
         connector.close();
     }
 }

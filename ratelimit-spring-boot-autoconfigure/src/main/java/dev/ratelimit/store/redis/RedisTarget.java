@@ -29,7 +29,7 @@ public record RedisTarget(List<RedisURI> seeds, SslOptions ssl, SocketAddressRes
     }
 
     /** Another server of the same deployment, with the same credentials, database and TLS. */
-    RedisURI at(Node node) {
+    RedisURI at(NodeAddress node) {
         RedisURI seed = seeds.get(0);
         return RedisURI.Builder.redis(node.host(), node.port())
                 .withSsl(seed)

@@ -2,14 +2,11 @@ package dev.ratelimit.store.redis;
 
 import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Limit;
-import dev.ratelimit.store.Account;
-import dev.ratelimit.store.Boundary;
 import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.Meter;
-import dev.ratelimit.store.Outcome;
-import dev.ratelimit.store.Reading;
+import dev.ratelimit.store.CounterState;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.Ticker;
+import dev.ratelimit.store.WindowBoundary;
 import io.lettuce.core.codec.Base16;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -34,6 +31,8 @@ final class Script {
 
     private static final int CHARGE_BYTES = 3 + Integer.BYTES + 5 * Double.BYTES;
 
+    private static final int READING_BYTES = 1 + 3 * Double.BYTES;
+
     private final KeyNames names;
     private final Ticker ticker;
     private final boolean ownClock;
@@ -41,7 +40,7 @@ final class Script {
 
     /**
      * @param ownClock whether the script takes the ticker's time instead of Redis's, as tests need
-     * @param issuer where receipts lead
+     * @param issuer the store that takes refunds
      */
     Script(KeyNames names, Ticker ticker, boolean ownClock, Store issuer) {
         this.names = names;
@@ -61,24 +60,24 @@ final class Script {
         }
     }
 
-    Input encode(List<Request> requests) {
+    Input encode(List<PendingDecision> requests) {
         int count = 0;
-        for (Request request : requests) {
+        for (PendingDecision request : requests) {
             count += request.charges.size();
         }
         ByteBuffer out =
                 ByteBuffer.allocate(Double.BYTES + count * CHARGE_BYTES).order(ByteOrder.LITTLE_ENDIAN);
         long now = ticker.micros();
         out.putDouble(ownClock ? (double) now : 0);
-        Map<Account, Integer> positions = new HashMap<>(2 * count);
+        Map<ByteBuffer, Integer> positions = new HashMap<>(2 * count);
         List<byte[]> keys = new ArrayList<>(count);
-        for (Request request : requests) {
+        for (PendingDecision request : requests) {
             for (int i = 0; i < request.charges.size(); i++) {
                 Charge charge = request.charges.get(i);
-                Account account = charge.account();
-                Integer position = positions.putIfAbsent(account, keys.size() + 1);
+                byte[] name = names.of(charge);
+                Integer position = positions.putIfAbsent(ByteBuffer.wrap(name), keys.size() + 1);
                 if (position == null) {
-                    keys.add(names.of(account));
+                    keys.add(name);
                     position = keys.size();
                 }
                 write(out, charge, position, i == request.charges.size() - 1, now);
@@ -95,9 +94,9 @@ final class Script {
         out.put((byte) (last ? 1 : 0));
         out.putInt(key);
         out.putDouble((double) charge.amount());
-        out.putDouble(charge.action().asks() ? Meter.of(limit).room(charge) : (double) charge.stamp());
+        out.putDouble(charge.action().asks() ? charge.threshold() : (double) charge.stamp());
         if (limit.algorithm() == Algorithm.FIXED_WINDOW) {
-            Boundary edge = Boundary.near(now, limit);
+            WindowBoundary edge = WindowBoundary.near(now, limit);
             out.putDouble((double) edge.after()).putDouble((double) edge.at()).putDouble((double) edge.before());
         } else {
             out.putDouble((double) limit.period().micros());
@@ -105,17 +104,29 @@ final class Script {
         }
     }
 
-    /** Completes each request with its outcomes. */
-    void answer(List<Request> requests, byte[] reply) {
+    /** Completes each decision with its part of the reply. */
+    void answer(List<PendingDecision> requests, byte[] reply) {
         ByteBuffer in = ByteBuffer.wrap(reply).order(ByteOrder.LITTLE_ENDIAN);
-        long now = (long) in.getDouble();
-        for (Request request : requests) {
-            List<Outcome> outcomes = new ArrayList<>(request.charges.size());
-            for (Charge charge : request.charges) {
-                Reading reading = new Reading(in.get() == 1, in.getDouble(), in.getDouble(), in.getDouble());
-                outcomes.add(Meter.of(charge.limit()).outcome(charge, reading, now, issuer));
+        int offset = Double.BYTES;
+        for (PendingDecision request : requests) {
+            request.answer.complete(new Readings(in, offset, issuer));
+            offset += request.charges.size() * READING_BYTES;
+        }
+    }
+
+    /**
+     * One decision's part of a reply. Only whoever still waits for it writes it into the charges, since after the deadline
+     * they hold the fallback's results.
+     */
+    record Readings(ByteBuffer reply, int offset, Store issuer) {
+
+        void writeInto(List<? extends Charge> charges) {
+            long now = (long) reply.getDouble(0);
+            for (int i = 0, at = offset; i < charges.size(); i++, at += READING_BYTES) {
+                CounterState counter = CounterState.of(charges.get(i).limit());
+                counter.load(reply.getDouble(at + 1), reply.getDouble(at + 9), reply.getDouble(at + 17));
+                counter.describe(charges.get(i), reply.get(at) == 1, now, issuer);
             }
-            request.answer.complete(outcomes);
         }
     }
 

@@ -3,7 +3,6 @@ package dev.ratelimit.store.redis;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.Outcome;
 import dev.ratelimit.store.Store;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
@@ -22,43 +21,43 @@ import org.jspecify.annotations.Nullable;
 final class Sentinel implements Topology {
 
     private final RedisURI set;
-    private final Informants sentinels;
-    private final Function<Node, Lane> newLane;
+    private final TopologyDiscovery sentinels;
+    private final Function<NodeAddress, NodeClient> newClient;
     private final Store fallback;
 
-    private @Nullable Node named;
+    private @Nullable NodeAddress named;
     private volatile @Nullable SingleServer primary;
 
-    Sentinel(RedisURI set, Connector connector, Function<Node, Lane> newLane, Store fallback) {
+    Sentinel(RedisURI set, Connector connector, Function<NodeAddress, NodeClient> newClient, Store fallback) {
         this.set = set;
-        this.newLane = newLane;
+        this.newClient = newClient;
         this.fallback = fallback;
-        sentinels = new Informants(
+        sentinels = new TopologyDiscovery(
                 connector,
                 Duration.ofSeconds(1),
                 CommandType.SENTINEL,
                 "get-master-addr-by-name",
                 set.getSentinelMasterId());
-        sentinels.are(set.getSentinels());
+        sentinels.useServers(set.getSentinels());
     }
 
     @Override
-    public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
+    public CompletableFuture<Void> apply(List<? extends Charge> charges) {
         SingleServer server = primary;
         return (server == null ? fallback : server).apply(charges);
     }
 
     @Override
-    public CompletableFuture<List<String>> run(Errand errand) {
+    public CompletableFuture<List<String>> run(ScriptCall call) {
         SingleServer server = primary;
-        return server == null ? Trouble.unusable(trouble()) : server.run(errand);
+        return server == null ? FailureMessages.unusable(failure()) : server.run(call);
     }
 
     @Override
     public CompletableFuture<?> maintain() {
-        if (requireNonNullElse(sentinels.trouble(), "").contains("NOAUTH")) {
+        if (requireNonNullElse(sentinels.failure(), "").contains("NOAUTH")) {
             // A URL has room for one password, and sentinels commonly have that of their primary.
-            sentinels.are(set.getSentinels().stream()
+            sentinels.useServers(set.getSentinels().stream()
                     .map(each -> RedisURI.builder(each).withAuthentication(set).build())
                     .toList());
         }
@@ -66,7 +65,7 @@ final class Sentinel implements Topology {
         return CompletableFuture.allOf(
                 repair(before),
                 sentinels
-                        .ask(trouble() != null, this::follow)
+                        .ask(failure() != null, this::follow)
                         .thenCompose(asked -> repair(Objects.equals(before, primary) ? null : primary)));
     }
 
@@ -78,26 +77,26 @@ final class Sentinel implements Topology {
         if (answer == null || answer.size() < 2) {
             throw new RedisException("Sentinel knows no primary named " + set.getSentinelMasterId());
         }
-        Node node = Node.in(answer, host);
+        NodeAddress node = NodeAddress.in(answer, host);
         if (!node.equals(named)) {
-            List<Lane> old = lanes();
+            List<NodeClient> old = clients();
             named = node;
-            primary = new SingleServer(newLane.apply(node), fallback);
-            var unused = Lane.closeAll(old);
+            primary = new SingleServer(newClient.apply(node), fallback);
+            var unused = NodeClient.closeAll(old);
         }
     }
 
     @Override
-    public @Nullable String trouble() {
+    public @Nullable String failure() {
         SingleServer server = primary;
         return server == null
-                ? requireNonNullElse(sentinels.trouble(), "No sentinel has answered yet")
-                : server.trouble();
+                ? requireNonNullElse(sentinels.failure(), "No sentinel has answered yet")
+                : server.failure();
     }
 
     @Override
-    public List<Lane> lanes() {
+    public List<NodeClient> clients() {
         SingleServer server = primary;
-        return server == null ? List.of() : server.lanes();
+        return server == null ? List.of() : server.clients();
     }
 }

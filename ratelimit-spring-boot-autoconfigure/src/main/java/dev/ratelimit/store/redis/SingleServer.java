@@ -1,44 +1,45 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.Outcome;
 import dev.ratelimit.store.Store;
-import dev.ratelimit.store.redis.Request.Way;
+import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** One primary at a fixed address. */
-record SingleServer(Lane lane, Store fallback) implements Topology {
+record SingleServer(NodeClient client, Store fallback) implements Topology {
 
     @Override
-    public CompletableFuture<List<Outcome>> apply(List<Charge> charges) {
-        return lane.submit(charges, Way.SHARED).exceptionallyCompose(failure -> fallback.apply(charges));
+    public CompletableFuture<Void> apply(List<? extends Charge> charges) {
+        return client.submit(charges, RoutingMode.SHARED)
+                .thenAccept(readings -> readings.writeInto(charges))
+                .exceptionallyCompose(failure -> fallback.apply(charges));
     }
 
     @Override
-    public CompletableFuture<List<String>> run(Errand errand) {
-        return lane.run(errand, Way.ALONE);
+    public CompletableFuture<List<String>> run(ScriptCall call) {
+        return client.run(call, RoutingMode.ALONE);
     }
 
     @Override
     public CompletableFuture<?> maintain() {
-        return lane.repair(0, 1);
+        return client.repair(0, 1);
     }
 
     /** The probe spans two slots, which only a cluster refuses; finding out so needs no further permission. */
     boolean isClusterNode() {
-        String trouble = lane.trouble();
-        return trouble != null && trouble.contains("CROSSSLOT");
+        String failure = client.failure();
+        return failure != null && failure.contains("CROSSSLOT");
     }
 
     @Override
-    public @Nullable String trouble() {
-        return lane.trouble();
+    public @Nullable String failure() {
+        return client.failure();
     }
 
     @Override
-    public List<Lane> lanes() {
-        return List.of(lane);
+    public List<NodeClient> clients() {
+        return List.of(client);
     }
 }

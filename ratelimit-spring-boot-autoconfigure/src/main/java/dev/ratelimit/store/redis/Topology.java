@@ -9,14 +9,14 @@ import org.jspecify.annotations.Nullable;
 /** Which lanes there are, and which one a charge takes. What Redis does not decide goes to the fallback. */
 sealed interface Topology extends Store permits SingleServer, Sentinel, Cluster {
 
-    CompletableFuture<List<String>> run(Errand errand);
+    CompletableFuture<List<String>> run(ScriptCall call);
 
     /** Starts to follow changes and to repair broken lanes. The result tells when that is over, and never fails. */
     CompletableFuture<?> maintain();
 
     /** Why some decisions are falling back, or null. */
     @Nullable
-    String trouble();
+    String failure();
 
-    Collection<Lane> lanes();
+    Collection<NodeClient> clients();
 }

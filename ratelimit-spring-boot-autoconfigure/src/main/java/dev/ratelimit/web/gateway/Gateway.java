@@ -2,16 +2,12 @@ package dev.ratelimit.web.gateway;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.ratelimit.engine.Verdict;
-import dev.ratelimit.expression.Identity;
-import dev.ratelimit.expression.Scope;
-import dev.ratelimit.rule.InvalidRequestException;
-import dev.ratelimit.rule.Ledger;
-import dev.ratelimit.rule.Rule;
-import dev.ratelimit.web.Route;
-import dev.ratelimit.web.WebSettings;
+import dev.ratelimit.Refusal;
+import dev.ratelimit.config.ConfiguredPolicies;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.web.AuthenticationMode;
+import dev.ratelimit.web.HttpLimiter;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -20,105 +16,94 @@ import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Decides a proxy's checks, for either web stack. */
-public final class Gateway {
+final class Gateway {
 
     private static final Log log = LogFactory.getLog(Gateway.class);
 
-    private final WebSettings web;
+    private final HttpLimiter limiter;
     private final SingletonSupplier<GatewayRoutes> routes;
     private final @Nullable String userHeader;
-    private final AtomicBoolean warnedOfStranger = new AtomicBoolean();
+    private final AtomicBoolean warnedOfUntrustedPeer = new AtomicBoolean();
 
-    public Gateway(WebSettings web, List<Route> routes, @Nullable String userHeader) {
-        this.web = web;
-        // Later, so that start-up reports a malformed pattern among the other problems.
-        this.routes = SingletonSupplier.of(() -> new GatewayRoutes(routes));
-        this.userHeader = StringUtils.hasText(userHeader) ? userHeader.strip() : null;
-    }
-
-    /**
-     * Evaluates the expressions on the calling thread, and completes on any. The result is a supplier because making
-     * a refusal runs the application's customizers, which the caller does on a thread of its own.
-     */
-    CompletableFuture<Supplier<Answer>> decide(Check check) {
-        return decide(check, Ledger::admitAsync);
+    Gateway(ConfiguredPolicies configured, Engine engine, BeanFactory beans) {
+        this.limiter = configured.settings().httpLimiter(engine, () -> AuthenticationMode.NONE, beans);
+        // Parsed later, so that start-up reports a malformed pattern among the other problems.
+        this.routes = SingletonSupplier.of(() -> new GatewayRoutes(configured.routes()));
+        String header = configured.settings().properties().gateway().userHeader();
+        this.userHeader = StringUtils.hasText(header) ? header.strip() : null;
     }
 
     /** Waits on the calling thread, which then counts towards {@code max-waiters}. */
-    Answer decideBlocking(Check check) {
-        return decide(check, (ledger, rules, scope) -> completedFuture(ledger.admit(rules, scope)))
-                .join()
-                .get();
+    CheckResponse decide(CheckRequest check) {
+        try {
+            ProxiedRequest request = read(check);
+            return answer(check, request, limiter.admit(request, HttpLimiter.Stage.BEFORE_AUTHENTICATION));
+        } catch (InvalidCheck invalid) {
+            return invalid.answer(check);
+        }
     }
 
-    private CompletableFuture<Supplier<Answer>> decide(Check check, Admission admission) {
-        return admit(check, admission)
-                .thenApply(answer -> check.isFromNginx() ? () -> answer.get().forNginx() : answer);
+    /** See {@link HttpLimiter#admitAsync} for the threads. */
+    CompletableFuture<Supplier<CheckResponse>> decideAsync(CheckRequest check) {
+        try {
+            ProxiedRequest request = read(check);
+            return limiter.admitAsync(request, HttpLimiter.Stage.BEFORE_AUTHENTICATION)
+                    .thenApply(refusal -> () -> answer(check, request, refusal.get()));
+        } catch (InvalidCheck invalid) {
+            return completedFuture(() -> invalid.answer(check));
+        }
     }
 
-    private CompletableFuture<Supplier<Answer>> admit(Check check, Admission admission) {
-        if (!web.addresses().trusts(check.peer())) {
-            if (!warnedOfStranger.getAndSet(true)) {
+    private ProxiedRequest read(CheckRequest check) throws InvalidCheck {
+        if (!limiter.addresses().trusts(check.peer())) {
+            if (!warnedOfUntrustedPeer.getAndSet(true)) {
                 log.warn("Refusing a gateway check from " + check.peer()
                         + ". If that is your proxy, add it to ratelimit.trusted-proxies.");
             }
-            return rejected(403, "Only a trusted proxy may ask.");
+            throw new InvalidCheck(403, "Only a trusted proxy may ask.");
         }
         String method = check.originalMethod();
-        String sent = check.originalTarget();
-        if (!StringUtils.hasText(method) || !StringUtils.hasText(sent)) {
-            return rejected(400, "The check lacks X-Forwarded-Method or X-Forwarded-Uri.");
+        String target = check.originalTarget();
+        if (!StringUtils.hasText(method) || !StringUtils.hasText(target)) {
+            throw new InvalidCheck(400, "The check lacks X-Forwarded-Method or X-Forwarded-Uri.");
         }
-        Target target;
+        GatewayRoutes known = routes.obtain();
         try {
-            target = Target.parse(sent);
+            return new ProxiedRequest(
+                    limiter, check, method.toUpperCase(Locale.ROOT), RequestTarget.parse(target), known, userHeader);
         } catch (IllegalArgumentException malformed) {
-            return rejected(400, "The request's path is malformed.");
-        }
-        return charge(
-                new OriginalRequest(check, method.toUpperCase(Locale.ROOT), target, routes.obtain(), web),
-                check,
-                admission);
-    }
-
-    private CompletableFuture<Supplier<Answer>> charge(OriginalRequest request, Check check, Admission admission) {
-        Ledger ledger = new Ledger(web.engine());
-        try {
-            return admission
-                    .admit(ledger, request.rules(), new Scope(request, () -> user(check)))
-                    .thenApply(verdict -> {
-                        // Nobody will tell of the request's end, so a policy switched on later must hold no slot.
-                        ledger.release();
-                        return () -> answer(verdict, ledger);
-                    });
-        } catch (InvalidRequestException invalid) {
-            return completedFuture(() -> Answer.refusing(web.responses().refusal(invalid)));
+            throw new InvalidCheck(400, "The request's path is malformed.");
         }
     }
 
-    private Answer answer(Verdict verdict, Ledger ledger) {
-        if (!verdict.allowed()) {
-            return Answer.refusing(web.responses().refusal(verdict));
+    private CheckResponse answer(CheckRequest check, ProxiedRequest request, @Nullable Refusal refusal) {
+        // Nobody will tell of the request's end, so a policy that is switched on later must hold no slot.
+        limiter.end(request);
+        if (refusal != null) {
+            return CheckResponse.refusing(refusal).adaptedTo(check);
         }
         Map<String, String> headers = new LinkedHashMap<>();
-        web.responses().describe(ledger.standings(), headers::put);
-        return Answer.allowing(headers);
+        limiter.responses().describe(request.reservation().shown(), headers::put);
+        return CheckResponse.allowing(headers);
     }
 
-    private @Nullable Identity user(Check check) {
-        String name = userHeader == null ? null : check.proxyHeader(userHeader);
-        return StringUtils.hasText(name) ? new Identity(name, name, Map.of()) : null;
-    }
+    @SuppressWarnings("serial")
+    private static final class InvalidCheck extends Exception {
 
-    private static CompletableFuture<Supplier<Answer>> rejected(int status, String reason) {
-        return completedFuture(() -> Answer.rejecting(status, reason));
-    }
+        private final int status;
 
-    private interface Admission {
-        CompletableFuture<Verdict> admit(Ledger ledger, List<Rule> rules, Scope scope);
+        InvalidCheck(int status, String reason) {
+            super(reason, null, false, false);
+            this.status = status;
+        }
+
+        CheckResponse answer(CheckRequest check) {
+            return CheckResponse.rejecting(status, String.valueOf(getMessage())).adaptedTo(check);
+        }
     }
 }

@@ -1,6 +1,6 @@
 package dev.ratelimit.web.gateway;
 
-import dev.ratelimit.address.Address;
+import dev.ratelimit.key.Address;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -17,11 +17,11 @@ import java.util.Objects;
  * Answers checks on the servlet stack. It reads the path as it was sent: by the container's own reading, dot segments
  * in the path that Envoy appends would lead out of the prefix and into the application.
  */
-public final class GatewayFilter implements Filter {
+final class GatewayFilter implements Filter {
 
     private final Gateway gateway;
 
-    public GatewayFilter(Gateway gateway) {
+    GatewayFilter(Gateway gateway) {
         this.gateway = gateway;
     }
 
@@ -30,20 +30,20 @@ public final class GatewayFilter implements Filter {
             throws IOException, ServletException {
         HttpServletRequest request = (HttpServletRequest) servletRequest;
         String path = request.getRequestURI().substring(request.getContextPath().length());
-        if (!Check.isAt(path)) {
+        if (!CheckRequest.isAt(path)) {
             chain.doFilter(request, response);
             return;
         }
-        Check check = new Check(
+        CheckRequest check = new CheckRequest(
                 request.getMethod(),
                 path,
                 request.getQueryString(),
                 Address.parse(Objects.requireNonNullElse(request.getRemoteAddr(), "")),
                 name -> Collections.list(request.getHeaders(name)));
-        write(gateway.decideBlocking(check), (HttpServletResponse) response);
+        write(gateway.decide(check), (HttpServletResponse) response);
     }
 
-    private static void write(Answer answer, HttpServletResponse response) throws IOException {
+    private static void write(CheckResponse answer, HttpServletResponse response) throws IOException {
         byte[] body = answer.body().getBytes(StandardCharsets.UTF_8);
         response.setStatus(answer.status());
         answer.headers().forEach(response::setHeader);

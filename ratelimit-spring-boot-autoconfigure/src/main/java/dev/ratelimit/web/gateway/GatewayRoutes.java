@@ -1,6 +1,6 @@
 package dev.ratelimit.web.gateway;
 
-import dev.ratelimit.rule.Rule;
+import dev.ratelimit.engine.Policy;
 import dev.ratelimit.web.Route;
 import dev.ratelimit.web.Routes;
 import java.util.HashSet;
@@ -13,11 +13,11 @@ import org.springframework.http.server.PathContainer;
 import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 
-/** Finds the rules for a request whose handler is in another application. */
+/** Finds the policies for a request whose handler is in another application. */
 final class GatewayRoutes {
 
     private final Routes routes;
-    private final Map<Rule, List<PathPattern>> patterns;
+    private final Map<Policy, List<PathPattern>> patterns;
 
     GatewayRoutes(List<Route> declared) {
         // To Express and ASP.NET, among others, /LOGIN is /login.
@@ -26,21 +26,21 @@ final class GatewayRoutes {
         routes = new Routes(declared, List.of(), parser);
         patterns = declared.stream()
                 .collect(Collectors.toMap(
-                        Route::rule,
+                        Route::policy,
                         route -> route.paths().stream().map(parser::parse).toList()));
     }
 
-    List<Rule> match(String method, Target target) {
-        return routes.matchAny(method, target.readings(), () -> false);
+    List<Policy> match(String method, RequestTarget target) {
+        return routes.matchAny(method, target.variants(), () -> false);
     }
 
-    /** With no handler's pattern to read it from, it comes from the rules' own. Null unless they agree on it. */
+    /** With no handler's pattern to read it from, it comes from the policies' own. Null unless they agree on it. */
     @Nullable
-    String variable(String name, List<Rule> rules, Target target) {
+    String variable(String name, List<Policy> policies, RequestTarget target) {
         Set<String> values = new HashSet<>();
-        for (Rule rule : rules) {
-            for (PathPattern pattern : patterns.getOrDefault(rule, List.of())) {
-                for (PathContainer path : target.readings()) {
+        for (Policy policy : policies) {
+            for (PathPattern pattern : patterns.getOrDefault(policy, List.of())) {
+                for (PathContainer path : target.variants()) {
                     PathPattern.PathMatchInfo match = pattern.matchAndExtract(path);
                     if (match != null && match.getUriVariables().containsKey(name)) {
                         values.add(match.getUriVariables().get(name));

@@ -1,7 +1,7 @@
 package dev.ratelimit.web.gateway;
 
-import dev.ratelimit.address.Address;
-import dev.ratelimit.web.reactive.Arrival;
+import dev.ratelimit.key.Address;
+import dev.ratelimit.web.reactive.RawRequest;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.util.function.Supplier;
@@ -18,13 +18,13 @@ import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 /** Answers checks on WebFlux, ahead of every other filter. */
-public final class GatewayWebFilter implements WebFilter, Ordered {
+final class GatewayWebFilter implements WebFilter, Ordered {
 
     private final Gateway gateway;
     private final Scheduler expressions;
 
     /** With {@code mayBlock}, some expression calls the application's code, which must stay off the event loop. */
-    public GatewayWebFilter(Gateway gateway, boolean mayBlock) {
+    GatewayWebFilter(Gateway gateway, boolean mayBlock) {
         this.gateway = gateway;
         this.expressions = mayBlock ? Schedulers.boundedElastic() : Schedulers.immediate();
     }
@@ -33,16 +33,16 @@ public final class GatewayWebFilter implements WebFilter, Ordered {
     public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
         ServerHttpRequest request = exchange.getRequest();
         String path = request.getPath().pathWithinApplication().value();
-        if (!Check.isAt(path)) {
+        if (!CheckRequest.isAt(path)) {
             return chain.filter(exchange);
         }
-        Check check = new Check(
+        CheckRequest check = new CheckRequest(
                 request.getMethod().name(),
                 path,
                 request.getURI().getRawQuery(),
                 address(request.getRemoteAddress()),
-                name -> Arrival.lines(request.getHeaders(), name));
-        return Mono.fromFuture(() -> gateway.decide(check), true)
+                name -> RawRequest.lines(request.getHeaders(), name));
+        return Mono.fromFuture(() -> gateway.decideAsync(check), true)
                 .subscribeOn(expressions)
                 .publishOn(Schedulers.parallel())
                 .map(Supplier::get)
@@ -55,7 +55,7 @@ public final class GatewayWebFilter implements WebFilter, Ordered {
                 : Address.parse(peer.getAddress().getHostAddress());
     }
 
-    private static Mono<Void> write(Answer answer, ServerHttpResponse response) {
+    private static Mono<Void> write(CheckResponse answer, ServerHttpResponse response) {
         byte[] body = answer.body().getBytes(StandardCharsets.UTF_8);
         response.setStatusCode(HttpStatusCode.valueOf(answer.status()));
         answer.headers().forEach(response.getHeaders()::set);

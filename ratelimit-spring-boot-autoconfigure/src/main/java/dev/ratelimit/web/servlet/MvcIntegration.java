@@ -3,14 +3,14 @@ package dev.ratelimit.web.servlet;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.rule.Ledger;
-import dev.ratelimit.rule.LedgerDecision;
+import dev.ratelimit.engine.Reservation;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
+import org.springframework.http.HttpHeaders;
 import org.springframework.web.bind.support.WebDataBinderFactory;
 import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.context.request.async.CallableProcessingInterceptor;
@@ -22,14 +22,14 @@ import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
 /** Gives controllers their request's {@link Decision}, keeps slots while a {@code Callable} or a stream runs, and keeps the headers readable across origins. */
-public final class MvcIntegration implements WebMvcConfigurer {
+final class MvcIntegration implements WebMvcConfigurer {
 
-    private static final ThreadLocal<Ledger> RUNNING = new ThreadLocal<>();
+    private static final ThreadLocal<Reservation> RUNNING = new ThreadLocal<>();
 
-    private final ServletSupport support;
+    private final ServletLimiter limiter;
 
-    public MvcIntegration(ServletSupport support) {
-        this.support = support;
+    MvcIntegration(ServletLimiter limiter) {
+        this.limiter = limiter;
     }
 
     @Override
@@ -48,20 +48,21 @@ public final class MvcIntegration implements WebMvcConfigurer {
         registry.addInterceptor(new HandlerInterceptor() {
             @Override
             public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
-                ServletExchange exchange = support.existing(request);
-                if (exchange != null) {
-                    exchange.expose();
+                LimitedServletRequest limited =
+                        request.getHeader(HttpHeaders.ORIGIN) == null ? null : ServletLimiter.existing(request);
+                if (limited != null) {
+                    limited.exposeHeaders();
                 }
                 return true;
             }
         });
     }
 
-    private Ledger ledger(NativeWebRequest request) {
-        return support.exchange(
+    private Reservation reservation(NativeWebRequest request) {
+        return limiter.request(
                         requireNonNull(request.getNativeRequest(HttpServletRequest.class)),
                         requireNonNull(request.getNativeResponse(HttpServletResponse.class)))
-                .ledger();
+                .reservation();
     }
 
     private final class DecisionResolver implements HandlerMethodArgumentResolver {
@@ -77,7 +78,7 @@ public final class MvcIntegration implements WebMvcConfigurer {
                 @Nullable ModelAndViewContainer container,
                 NativeWebRequest request,
                 @Nullable WebDataBinderFactory binders) {
-            return new LedgerDecision(ledger(request));
+            return reservation(request);
         }
     }
 
@@ -86,17 +87,17 @@ public final class MvcIntegration implements WebMvcConfigurer {
 
         @Override
         public <T> void preProcess(NativeWebRequest request, Callable<T> task) {
-            Ledger ledger = ledger(request);
-            ledger.workBegan();
-            RUNNING.set(ledger);
+            Reservation reservation = reservation(request);
+            reservation.workBegan();
+            RUNNING.set(reservation);
         }
 
         @Override
         public <T> void postProcess(NativeWebRequest request, Callable<T> task, @Nullable Object result) {
-            Ledger ledger = RUNNING.get();
-            if (ledger != null) {
+            Reservation reservation = RUNNING.get();
+            if (reservation != null) {
                 RUNNING.remove();
-                ledger.workEnded();
+                reservation.workEnded();
             }
         }
     }

@@ -14,28 +14,22 @@ import org.springframework.web.servlet.ModelAndView;
  * Answers for the annotation's exception, ahead of any catch-all {@code @ExceptionHandler}, which would make it a 500.
  * It stands aside if the handler that Spring would choose names {@link RateLimitExceededException}.
  */
-public final class RefusalResolver implements HandlerExceptionResolver, Ordered {
-
-    private final ServletSupport support;
-
-    public RefusalResolver(ServletSupport support) {
-        this.support = support;
-    }
+record RefusalResolver(ServletLimiter limiter) implements HandlerExceptionResolver, Ordered {
 
     @Override
     public @Nullable ModelAndView resolveException(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception failure) {
-        Refusal refusal = support.failures.refusalFor(failure);
+        Refusal refusal = limiter.exceptions.refusalFor(failure);
         if (refusal == null) {
             return null;
         }
-        ServletExchange exchange = support.exchange(request, response);
+        LimitedServletRequest limited = limiter.request(request, response);
         try {
-            if (support.failures.applicationHandles(failure, handler)) {
-                exchange.beginRefusal(refusal);
+            if (limiter.exceptions.applicationHandles(failure, handler)) {
+                limited.beginRefusal(refusal);
                 return null;
             }
-            exchange.refuse(refusal, response);
+            limited.refuse(refusal, response);
         } catch (IOException clientGone) {
             // Nobody is left to tell.
         }

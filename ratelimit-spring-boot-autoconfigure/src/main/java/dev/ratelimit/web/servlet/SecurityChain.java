@@ -8,21 +8,24 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.lang.reflect.Method;
 import java.util.List;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.security.web.FilterChainProxy;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.security.web.authentication.AbstractAuthenticationProcessingFilter;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Spring Security's filters, if the application has them. */
 final class SecurityChain {
 
-    private static final String BEAN = "springSecurityFilterChain";
+    private static final boolean ON_CLASS_PATH = ClassUtils.isPresent(
+            "org.springframework.security.web.FilterChainProxy", SecurityChain.class.getClassLoader());
 
     private final boolean present;
     private final SingletonSupplier<Chains> chains;
 
     SecurityChain(ListableBeanFactory beans) {
-        this.present = beans.containsBean(BEAN);
+        this.present = ON_CLASS_PATH && Chains.exist(beans);
         this.chains = SingletonSupplier.of(() -> new Chains(beans));
     }
 
@@ -43,7 +46,7 @@ final class SecurityChain {
         }
     }
 
-    /** Apart, so that it is loaded only with Spring Security. */
+    /** A class of its own, so that it is loaded only with Spring Security. */
     private static final class Chains {
 
         /** Protected, and the only way to learn a login filter's URL. */
@@ -65,6 +68,11 @@ final class SecurityChain {
                     .flatMap(chain -> chain.getFilters().stream())
                     .filter(AbstractAuthenticationProcessingFilter.class::isInstance)
                     .toList();
+        }
+
+        static boolean exist(ListableBeanFactory beans) {
+            return beans.getBeanNamesForType(SecurityFilterChain.class).length > 0
+                    || beans.getBeanNamesForType(FilterChainProxy.class).length > 0;
         }
 
         List<Filter> filtersFor(HttpServletRequest request) {

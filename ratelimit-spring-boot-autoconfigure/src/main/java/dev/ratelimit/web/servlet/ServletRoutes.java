@@ -1,6 +1,6 @@
 package dev.ratelimit.web.servlet;
 
-import dev.ratelimit.rule.Rule;
+import dev.ratelimit.engine.Policy;
 import dev.ratelimit.web.Routes;
 import jakarta.servlet.ServletContext;
 import jakarta.servlet.ServletRegistration;
@@ -18,8 +18,8 @@ import org.springframework.web.util.ServletRequestPathUtils;
 import org.springframework.web.util.UriUtils;
 import org.springframework.web.util.UrlPathHelper;
 
-/** Finds the rules for a servlet request, by the path that Spring MVC, or whichever servlet takes it, will see. */
-public final class ServletRoutes {
+/** Finds the policies for a servlet request, by the path that Spring MVC, or whichever servlet takes it, will see. */
+final class ServletRoutes {
 
     private final Routes routes;
     private final boolean empty;
@@ -29,13 +29,13 @@ public final class ServletRoutes {
     private final Map<String, Boolean> foreign = new ConcurrentHashMap<>();
 
     /** With {@code antStyle}, Spring MVC matches a decoded path from which doubled slashes are gone. */
-    public ServletRoutes(Routes routes, boolean antStyle) {
+    ServletRoutes(Routes routes, boolean antStyle) {
         this.routes = routes;
         this.empty = routes.isEmpty();
         this.antStyle = antStyle;
     }
 
-    List<Rule> match(HttpServletRequest request, BooleanSupplier mayBeExempt) {
+    List<Policy> match(HttpServletRequest request, BooleanSupplier mayBeExempt) {
         if (empty) {
             return List.of();
         }

@@ -1,17 +1,16 @@
 package dev.ratelimit.store.redis;
 
-import static dev.ratelimit.store.redis.Instance.eventually;
+import static dev.ratelimit.store.redis.RedisBackedApp.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
-import dev.ratelimit.policy.Sharing;
-import dev.ratelimit.policy.Span;
+import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.Key;
-import dev.ratelimit.store.Outcome;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.testservers.RedisCluster;
 import dev.ratelimit.testservers.RedisServer;
@@ -28,7 +27,7 @@ import java.util.UUID;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Runs the manual's own {@code ACL SETUSER} lines: the first for one server, and the second as well for a cluster. */
-@ExtendWith(Home.Logging.class)
+@ExtendWith(ApplicationThreads.Logging.class)
 class AclTest {
 
     private static final String HASH_COMMANDS = """
@@ -77,7 +76,7 @@ class AclTest {
                 var to = cluster.nodes().get(1).commands();
                 to.clusterSetSlotImporting(7, from.clusterMyId());
                 from.clusterSetSlotMigrating(7, to.clusterMyId());
-                assertThat(apply(store, Action.TAKE, Stores.limit(Algorithm.FIXED_WINDOW, "1/d"), new Key(0, 7))
+                assertThat(apply(store, Action.TAKE, Stores.limit(Algorithm.FIXED_WINDOW, "1/d"), new KeyDigest(0, 7))
                                 .fits())
                         .isTrue();
                 assertThat(to.clusterCountKeysInSlot(7)).isOne();
@@ -86,7 +85,7 @@ class AclTest {
     }
 
     private static RedisStore connect(String url) {
-        return PipelineTest.connect(url.replace("//", "//ratelimit:secret@"), Duration.ofSeconds(20));
+        return ScriptBatcherTest.connect(url.replace("//", "//ratelimit:secret@"), Duration.ofSeconds(20));
     }
 
     private static void execute(RedisServer redis, String line) {
@@ -96,27 +95,28 @@ class AclTest {
     }
 
     private static void useEverything(RedisStore store) {
-        Key key = Stores.key(UUID.randomUUID().toString());
+        KeyDigest key = Stores.key(UUID.randomUUID().toString());
         for (Algorithm algorithm : Algorithm.values()) {
             Limit limit = Stores.limit(algorithm, "1/d");
-            Outcome first = apply(store, Action.TAKE, limit, key);
+            Charge first = apply(store, Action.TAKE, limit, key);
             assertThat(first.fits()).isTrue();
             assertThat(apply(store, Action.TAKE, limit, key).fits()).isFalse();
-            first.receipt().refund(1);
+            first.refund(1);
             assertThat(apply(store, Action.TAKE, limit, key).fits()).isTrue();
             apply(store, Action.RESET, limit, key);
             assertThat(apply(store, Action.PEEK, limit, key).fits()).isTrue();
         }
-        Limit slots = Limit.ofSlots("jobs", 1, Sharing.DEFAULT);
-        apply(store, Action.TAKE, slots, key).receipt().renew().join();
+        Limit slots = Limit.ofSlots("jobs", 1, DistributionOptions.DEFAULT);
+        apply(store, Action.TAKE, slots, key).renew().join();
         // The same log under a shorter period, so that its entry has expired.
-        Limit brief = new Limit(slots.name(), slots.algorithm(), 1, Span.of(1), 1, slots.zone(), slots.sharing(), true);
+        Limit brief = new Limit(
+                slots.name(), slots.algorithm(), 1, RatePeriod.of(1), 1, slots.zone(), slots.distribution(), true);
         assertThat(apply(store, Action.TAKE, brief, key).fits()).isTrue();
         assertThat(store.run(HASH_COMMANDS, "notes" + key).join()).containsExactly("b", "a", "b", "1");
     }
 
-    private static Outcome apply(RedisStore store, Action action, Limit limit, Key key) {
-        Outcome outcome = store.apply(Charge.of(action, limit, key, action.asks() ? 1 : 0))
+    private static Charge apply(RedisStore store, Action action, Limit limit, KeyDigest key) {
+        Charge outcome = store.apply(Stores.charge(action, limit, key, action.asks() ? 1 : 0))
                 .join();
         assertThat(outcome.degraded()).as("%s", store.status()).isFalse();
         return outcome;

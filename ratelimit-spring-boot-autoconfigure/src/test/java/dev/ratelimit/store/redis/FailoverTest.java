@@ -1,8 +1,8 @@
 package dev.ratelimit.store.redis;
 
-import static dev.ratelimit.store.redis.Instance.RECOVERY;
-import static dev.ratelimit.store.redis.Instance.eventually;
-import static dev.ratelimit.store.redis.Instance.within;
+import static dev.ratelimit.store.redis.RedisBackedApp.RECOVERY;
+import static dev.ratelimit.store.redis.RedisBackedApp.eventually;
+import static dev.ratelimit.store.redis.RedisBackedApp.within;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** What callers see while Sentinel or a cluster moves their counts from one server to another. */
-@ExtendWith(Home.Logging.class)
+@ExtendWith(ApplicationThreads.Logging.class)
 class FailoverTest {
 
     /** A busy machine must not pass for a dead node. */
@@ -41,7 +41,7 @@ class FailoverTest {
     @Scenario
     void sentinelsNewPrimaryIsFoundWithTheCountsItHadCopied() {
         try (RedisSentinel set = RedisSentinel.start("--requirepass", "secret");
-                Instance app = new Instance(set.url().replace("//", "//:secret@"))) {
+                RedisBackedApp app = new RedisBackedApp(set.url().replace("//", "//:secret@"))) {
             assertThat(app.remaining("a")).isEqualTo(999);
             eventually()
                     .until(() ->
@@ -58,7 +58,7 @@ class FailoverTest {
     @Scenario
     void aPlannedFailoverIsFollowedThoughTheOldPrimaryStillWritesAndLosingSentinelIsNoOutage() {
         try (RedisSentinel set = RedisSentinel.start();
-                Instance app = new Instance(set.url())) {
+                RedisBackedApp app = new RedisBackedApp(set.url())) {
             RedisServer successor = set.replica();
             var failover = new CommandArgs<>(StringCodec.UTF8).add("FAILOVER").add(RedisSentinel.MASTER_NAME);
             eventually()
@@ -76,7 +76,7 @@ class FailoverTest {
 
             set.sentinel().kill();
             eventually().during(Duration.ofSeconds(2)).untilAsserted(app::assertShared);
-            assertThat(app.home().log()).isEmpty();
+            assertThat(app.threads().log()).isEmpty();
         }
     }
 
@@ -92,7 +92,7 @@ class FailoverTest {
 
     private static void assertOnlyOneShardSuffers(Consumer<RedisServer> harm, Consumer<RedisServer> heal) {
         try (RedisCluster cluster = RedisCluster.start(PATIENT);
-                Instance app = new Instance(cluster.url())) {
+                RedisBackedApp app = new RedisBackedApp(cluster.url())) {
             RedisServer victim = cluster.nodes().get(0);
             assertThat(statuses(app)).containsOnly(200);
             int own = victim.commands().keys("app:rl1:closed:*").size();
@@ -108,7 +108,7 @@ class FailoverTest {
                     .containsOnly(429, 503)
                     .filteredOn(status -> status == 503)
                     .hasSize(own);
-            assertThat(app.awaitTrouble()).contains(":" + victim.port()).doesNotContain(";");
+            assertThat(app.awaitFailure()).contains(":" + victim.port()).doesNotContain(";");
             heal.accept(victim);
             eventually().until(() -> victim.commands().clusterInfo().contains("cluster_state:ok"));
             app.assertRecovers();
@@ -120,7 +120,7 @@ class FailoverTest {
     @Scenario
     void aKilledPrimarysReplicaTakesOverWithItsCounts() {
         try (RedisCluster cluster = RedisCluster.startWithReplicas("--cluster-node-timeout", "2500");
-                Instance app = new Instance(cluster.url())) {
+                RedisBackedApp app = new RedisBackedApp(cluster.url())) {
             RedisServer victim = cluster.primaryOf(0);
             assertThat(statuses(app)).containsOnly(200);
             assertThat(victim.commands().waitForReplication(1, 20_000)).isOne();
@@ -134,7 +134,7 @@ class FailoverTest {
                             == own);
 
             victim.kill();
-            app.awaitTrouble();
+            app.awaitFailure();
             cluster.primaryOf(0);
 
             app.assertRecovers();
@@ -147,7 +147,7 @@ class FailoverTest {
     @Scenario
     void reshardingUnderLoadLosesNoCountAndNothingFallsBack() {
         try (RedisCluster cluster = RedisCluster.start(PATIENT);
-                Instance app = new Instance(cluster.url(), STRICT)) {
+                RedisBackedApp app = new RedisBackedApp(cluster.url(), STRICT)) {
             app.limiter().tryAcquire("wide", "hot");
             int slot = SlotHash.getSlot(keysOfWide(cluster).get(0));
             AtomicBoolean moving = new AtomicBoolean(true);
@@ -158,9 +158,9 @@ class FailoverTest {
 
             try {
                 for (int move = 0; move < 9; move++) {
-                    long before = app.store().traffic().decisions();
+                    long before = app.store().callCounts().decisions();
                     cluster.moveSlot(slot, cluster.nodes().get(move % 3));
-                    eventually().until(() -> app.store().traffic().decisions() > before + 200);
+                    eventually().until(() -> app.store().callCounts().decisions() > before + 200);
                 }
             } finally {
                 moving.set(false);
@@ -168,11 +168,11 @@ class FailoverTest {
 
             int spent = callers.stream().mapToInt(CompletableFuture::join).sum();
             assertThat(app.limiter().peek("wide", "hot").remaining()).isEqualTo(1_000_000 - 1 - spent);
-            assertThat(app.home().log()).isEmpty();
+            assertThat(app.threads().log()).isEmpty();
         }
     }
 
-    private static int spend(Instance app, AtomicBoolean moving) {
+    private static int spend(RedisBackedApp app, AtomicBoolean moving) {
         int spent = 0;
         for (; moving.get() && spent < 200_000; spent++) {
             Decision decision = app.limiter().tryAcquire("wide", "hot");
@@ -185,7 +185,7 @@ class FailoverTest {
     void aSlotStuckHalfwayToANewNodeIsStillDecidedExactly() {
         try (RedisCluster cluster = RedisCluster.start(PATIENT);
                 RedisServer newcomer = RedisServer.start("--cluster-enabled", "yes", "--save", "");
-                Instance app = new Instance(cluster.url(), STRICT)) {
+                RedisBackedApp app = new RedisBackedApp(cluster.url(), STRICT)) {
             assertThat(app.remaining("a")).isEqualTo(999_999);
             List<String> keys = keysOfWide(cluster);
             int slot = SlotHash.getSlot(keys.get(0));
@@ -208,7 +208,7 @@ class FailoverTest {
             to.clusterSetSlotNode(slot, to.clusterMyId());
             from.clusterSetSlotNode(slot, to.clusterMyId());
             assertThat(app.remaining("a")).isEqualTo(999_996);
-            assertThat(app.home().log()).isEmpty();
+            assertThat(app.threads().log()).isEmpty();
         }
     }
 
@@ -219,7 +219,7 @@ class FailoverTest {
     }
 
     /** Of one request by each caller, under the policy that only Redis lets pass. */
-    private static List<Integer> statuses(Instance app) {
+    private static List<Integer> statuses(RedisBackedApp app) {
         return CALLERS.stream()
                 .map(caller -> app.get("closed", caller).statusCode())
                 .toList();

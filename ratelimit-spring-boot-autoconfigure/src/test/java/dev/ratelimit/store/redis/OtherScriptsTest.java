@@ -13,7 +13,7 @@ class OtherScriptsTest {
             "redis.call('HSET', KEYS[1], ARGV[1], ARGV[2]) return redis.call('HGETALL', KEYS[1])";
 
     private static RedisStore connect(String url) {
-        return PipelineTest.connect(url, Instance.DEADLINE);
+        return ScriptBatcherTest.connect(url, RedisBackedApp.DEADLINE);
     }
 
     @Test

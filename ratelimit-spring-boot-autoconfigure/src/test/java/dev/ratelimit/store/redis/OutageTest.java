@@ -1,7 +1,7 @@
 package dev.ratelimit.store.redis;
 
-import static dev.ratelimit.store.redis.Instance.DEADLINE;
-import static dev.ratelimit.store.redis.Instance.eventually;
+import static dev.ratelimit.store.redis.RedisBackedApp.DEADLINE;
+import static dev.ratelimit.store.redis.RedisBackedApp.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
@@ -16,14 +16,14 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** What callers and operators see of one Redis that fails. */
-@ExtendWith(Home.Logging.class)
+@ExtendWith(ApplicationThreads.Logging.class)
 class OutageTest {
 
     @Scenario
     void anApplicationStartsWithoutRedisAndSharesLimitsOnceItAppears() {
         try (RedisServer redis = RedisServer.stopped();
-                Instance app = new Instance(redis.url())) {
-            assertThat(app.trouble()).contains("Connection refused");
+                RedisBackedApp app = new RedisBackedApp(redis.url())) {
+            assertThat(app.failure()).contains("Connection refused");
             app.assertFallsBack();
 
             redis.restart();
@@ -36,7 +36,7 @@ class OutageTest {
     @Scenario
     void aFrozenRedisHoldsOnlyTheFirstFewRequestsAndNonePastTheDeadline() {
         try (RedisServer redis = RedisServer.start();
-                Instance app = new Instance(redis.url())) {
+                RedisBackedApp app = new RedisBackedApp(redis.url())) {
             app.assertShared();
             redis.freeze();
 
@@ -46,7 +46,7 @@ class OutageTest {
             assertThat(waits)
                     .filteredOn(wait -> wait.compareTo(DEADLINE.multipliedBy(9).dividedBy(10)) > 0)
                     .hasSizeBetween(1, 3);
-            assertThat(app.trouble()).isNotNull();
+            assertThat(app.failure()).isNotNull();
             app.assertFallsBack();
             redis.thaw();
             app.assertRecovers();
@@ -58,12 +58,12 @@ class OutageTest {
     void aConnectionThatSilentlyDropsTrafficIsReplacedEvenWhileIdle() {
         try (RedisServer redis = RedisServer.start();
                 Link link = Link.to(redis.port());
-                Instance app = new Instance(link.url())) {
+                RedisBackedApp app = new RedisBackedApp(link.url())) {
             app.assertShared();
 
             link.dropTraffic();
 
-            eventually().until(() -> !app.home().log().isEmpty());
+            eventually().until(() -> !app.threads().log().isEmpty());
             app.assertRecovers();
             app.assertLoggedOneOutage("No answer within");
         }
@@ -73,7 +73,7 @@ class OutageTest {
     void aRedisThatAlwaysAnswersLateCountsAsUnusable() {
         try (RedisServer redis = RedisServer.start();
                 Link link = Link.to(redis.port());
-                Instance app = new Instance(link.url(), "ratelimit.redis.timeout=500ms")) {
+                RedisBackedApp app = new RedisBackedApp(link.url(), "ratelimit.redis.timeout=500ms")) {
             link.delay(Duration.ofMillis(800));
 
             assertThat(app.statuses(4, "wide", "a")).containsOnly(200);
@@ -91,14 +91,14 @@ class OutageTest {
     void nothingIsReplayedAfterADisconnection() {
         try (RedisServer redis = RedisServer.start("--requirepass", "first");
                 Link link = Link.to(redis.port());
-                Instance app = new Instance(link.url().replace("//", "//:first@"))) {
+                RedisBackedApp app = new RedisBackedApp(link.url().replace("//", "//:first@"))) {
             assertThat(app.remaining("a")).isEqualTo(999);
             // Redis keeps its counts but lets nobody back in, and one decision is on the wire when the link breaks.
             redis.commands().configSet("requirepass", "second");
             link.dropTraffic();
-            long calls = app.store().traffic().calls();
+            long calls = app.store().callCounts().calls();
             var onTheWire = app.limiter().tryAcquireAsync("wide", "a", 1).toCompletableFuture();
-            eventually().until(() -> app.store().traffic().calls() > calls);
+            eventually().until(() -> app.store().callCounts().calls() > calls);
             link.cut();
 
             assertThat(onTheWire.join().allowed()).isTrue();
@@ -113,17 +113,17 @@ class OutageTest {
     @Scenario
     void flushedScriptsGoUnnoticedAndARestartIsSurvivedWithSpentKeysStillRefused() {
         try (RedisServer redis = RedisServer.start();
-                Instance app = new Instance(redis.url())) {
+                RedisBackedApp app = new RedisBackedApp(redis.url())) {
             assertThat(app.remaining("a")).isEqualTo(999);
             redis.commands().scriptFlush();
             assertThat(app.remaining("a")).isEqualTo(998);
-            assertThat(app.home().log()).isEmpty();
+            assertThat(app.threads().log()).isEmpty();
             assertThat(app.statuses(3, "local", "refused")).containsExactly(200, 200, 429);
             assertThat(app.statuses(2, "open", "emptied")).containsOnly(200);
 
             redis.kill();
 
-            assertThat(app.awaitTrouble()).isNotNull();
+            assertThat(app.awaitFailure()).isNotNull();
             app.assertFallsBack();
             eventually().during(Duration.ofSeconds(1)).untilAsserted(() -> {
                 assertThat(app.get("local", "refused").statusCode()).isEqualTo(429);
@@ -138,7 +138,7 @@ class OutageTest {
     @Scenario
     void aFullRedisIsUnusableUntilItHasRoom() {
         try (RedisServer redis = RedisServer.start();
-                Instance app = new Instance(redis.url())) {
+                RedisBackedApp app = new RedisBackedApp(redis.url())) {
             redis.commands().configSet("maxmemory", "1");
 
             assertStaysDegraded(app, "OOM");
@@ -152,7 +152,7 @@ class OutageTest {
     @Scenario
     void aPrimaryDemotedWithItsSocketsOpenIsUnusableUntilItIsPromoted() {
         try (RedisServer redis = RedisServer.start();
-                Instance app = new Instance(redis.url())) {
+                RedisBackedApp app = new RedisBackedApp(redis.url())) {
             redis.commands().replicaof("127.0.0.1", FreePort.reserve());
 
             assertStaysDegraded(app, "READONLY");
@@ -166,7 +166,7 @@ class OutageTest {
     @Scenario
     void aWrongPasswordIsNamedButNotShown() {
         try (RedisServer redis = RedisServer.start("--requirepass", "right");
-                Instance app = new Instance(redis.url().replace("//", "//:hunter2@"))) {
+                RedisBackedApp app = new RedisBackedApp(redis.url().replace("//", "//:hunter2@"))) {
             assertStaysDegraded(app, "WRONGPASS");
             assertThat(app.store().status().toString()).doesNotContain("hunter2");
 
@@ -174,23 +174,23 @@ class OutageTest {
 
             app.assertRecovers();
             app.assertLoggedOneOutage("WRONGPASS");
-            assertThat(app.home().log()).noneMatch(line -> line.contains("hunter2"));
+            assertThat(app.threads().log()).noneMatch(line -> line.contains("hunter2"));
         }
     }
 
     @Scenario
     void aServerThatQuotesThePasswordBackDoesNotGetItLogged() {
         try (RedisServer redis = RedisServer.start("--rename-command", "AUTH", "LOGIN");
-                Instance app = new Instance(redis.url().replace("//", "//:hunter2@"))) {
-            assertThat(app.trouble()).contains("unknown command").doesNotContain("hunter2");
-            assertThat(app.home().log()).singleElement().asString().doesNotContain("hunter2");
+                RedisBackedApp app = new RedisBackedApp(redis.url().replace("//", "//:hunter2@"))) {
+            assertThat(app.failure()).contains("unknown command").doesNotContain("hunter2");
+            assertThat(app.threads().log()).singleElement().asString().doesNotContain("hunter2");
         }
     }
 
     @Scenario
     void anAclThatDeniesScriptsIsNamed() {
         try (RedisServer redis = RedisServer.start();
-                Instance app = new Instance(redis.url())) {
+                RedisBackedApp app = new RedisBackedApp(redis.url())) {
             redis.commands().aclSetuser("default", new AclSetuserArgs().removeCategory(AclCategory.SCRIPTING));
 
             assertStaysDegraded(app, "NOPERM");
@@ -205,7 +205,7 @@ class OutageTest {
     void aRedisThatKeepsDroppingConnectionsDoesNotFillTheLog() {
         try (RedisServer redis = RedisServer.start();
                 Link link = Link.to(redis.port());
-                Instance app = new Instance(link.url())) {
+                RedisBackedApp app = new RedisBackedApp(link.url())) {
             for (int i = 0; i < 4; i++) {
                 var before = app.store().status().since();
                 link.cut();
@@ -216,8 +216,8 @@ class OutageTest {
                                 now -> !now.degraded() && now.since().isAfter(before));
             }
 
-            eventually().until(() -> app.home().log().size() >= 4);
-            assertThat(app.home().log()).hasSize(4).last().asString().startsWith("INFO Redis is back");
+            eventually().until(() -> app.threads().log().size() >= 4);
+            assertThat(app.threads().log()).hasSize(4).last().asString().startsWith("INFO Redis is back");
         }
     }
 
@@ -229,13 +229,13 @@ class OutageTest {
             "ratelimit.policies.bulk.consistency=leased"
         };
         try (RedisServer redis = RedisServer.start();
-                Instance staying = new Instance(redis.url(), policies)) {
-            Instance leaving = new Instance(redis.url(), policies);
+                RedisBackedApp staying = new RedisBackedApp(redis.url(), policies)) {
+            RedisBackedApp leaving = new RedisBackedApp(redis.url(), policies);
             Decision job;
             try (leaving) {
                 job = leaving.limiter().tryAcquire("jobs", "a");
                 assertThat(staying.limiter().tryAcquire("jobs", "a").allowed()).isFalse();
-                assertThat(leaving.home().threads()).anyMatch(name -> name.startsWith("ratelimit-redis"));
+                assertThat(leaving.threads().threads()).anyMatch(name -> name.startsWith("ratelimit-redis"));
                 IntStream.range(0, 500).forEach(i -> leaving.limiter().tryAcquire("bulk", "a"));
             }
 
@@ -243,44 +243,44 @@ class OutageTest {
             assertThat(staying.limiter().tryAcquire("jobs", "a").allowed()).isTrue();
             assertThat(staying.limiter().peek("bulk", "a").remaining()).isEqualTo(99_500);
             assertThreadsEnd(leaving);
-            assertThat(leaving.home().log()).isEmpty();
+            assertThat(leaving.threads().log()).isEmpty();
         }
     }
 
     @Scenario
     void shutdownInTheMiddleOfAnAttemptToReconnectIsQuiet() {
         try (RedisServer redis = RedisServer.start()) {
-            Instance app = new Instance(redis.url(), "ratelimit.policies.jobs.concurrency=1");
+            RedisBackedApp app = new RedisBackedApp(redis.url(), "ratelimit.policies.jobs.concurrency=1");
             try (app) {
                 assertThat(app.limiter().tryAcquire("jobs", "a").allowed()).isTrue();
                 redis.freeze();
                 eventually()
                         .during(Duration.ofMillis(500))
-                        .until(() -> !app.home().log().isEmpty());
+                        .until(() -> !app.threads().log().isEmpty());
             }
 
             assertThreadsEnd(app);
-            assertThat(app.home().log()).singleElement().asString().startsWith("ERROR Redis is unusable");
+            assertThat(app.threads().log()).singleElement().asString().startsWith("ERROR Redis is unusable");
         }
     }
 
-    private static void assertThreadsEnd(Instance app) {
-        assertThat(app.home().threads()).noneMatch(name -> name.startsWith("ratelimit-redis"));
+    private static void assertThreadsEnd(RedisBackedApp app) {
+        assertThat(app.threads().threads()).noneMatch(name -> name.startsWith("ratelimit-redis"));
         eventually()
-                .untilAsserted(() -> assertThat(app.home().threads())
+                .untilAsserted(() -> assertThat(app.threads().threads())
                         .noneMatch(name -> name.startsWith("ratelimit") || name.startsWith("lettuce")));
     }
 
     /** Also while it is being probed, several times. */
-    private static void assertStaysDegraded(Instance app, String cause) {
+    private static void assertStaysDegraded(RedisBackedApp app, String cause) {
         app.assertFallsBack();
         eventually()
                 .during(Duration.ofSeconds(1))
                 .until(() -> app.store().status().degraded());
-        assertThat(app.trouble()).contains(cause);
+        assertThat(app.failure()).contains(cause);
     }
 
-    private static List<Duration> waits(Instance app, int requests) {
+    private static List<Duration> waits(RedisBackedApp app, int requests) {
         return IntStream.range(0, requests)
                 .mapToObj(i -> {
                     long start = System.nanoTime();

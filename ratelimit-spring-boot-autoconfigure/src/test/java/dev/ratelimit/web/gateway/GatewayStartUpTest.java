@@ -3,9 +3,7 @@ package dev.ratelimit.web.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
-import dev.ratelimit.autoconfigure.RateLimitGatewayAutoConfiguration;
-import dev.ratelimit.autoconfigure.RateLimitWebAutoConfiguration;
+import dev.ratelimit.config.RateLimitAutoConfiguration;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
@@ -17,10 +15,8 @@ import org.springframework.mock.web.MockHttpServletResponse;
 class GatewayStartUpTest {
 
     private final WebApplicationContextRunner application = new WebApplicationContextRunner()
-            .withConfiguration(AutoConfigurations.of(
-                    RateLimitAutoConfiguration.class,
-                    RateLimitWebAutoConfiguration.class,
-                    RateLimitGatewayAutoConfiguration.class));
+            .withConfiguration(
+                    AutoConfigurations.of(RateLimitAutoConfiguration.class, RateLimitGatewayAutoConfiguration.class));
 
     private final WebApplicationContextRunner gateway = application.withPropertyValues(
             "ratelimit.gateway.enabled=true",

@@ -68,7 +68,7 @@ class CorsTest {
 
     static Stream<String> paths() {
         return Stream.of("annotation", "configurer", "bean", "registration", "handwritten")
-                .flatMap(way -> Stream.of("early", "late", "aspect").map(stage -> "/" + way + "/" + stage));
+                .flatMap(routing -> Stream.of("early", "late", "aspect").map(stage -> "/" + routing + "/" + stage));
     }
 
     @BeforeEach

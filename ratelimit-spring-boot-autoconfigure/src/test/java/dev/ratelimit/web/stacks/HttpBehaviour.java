@@ -9,10 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.config.Catalogue;
-import dev.ratelimit.engine.Claim;
+import dev.ratelimit.config.ConfiguredPolicies;
 import dev.ratelimit.engine.Engine;
-import dev.ratelimit.rule.Rule;
+import dev.ratelimit.engine.Policy;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.testservers.RedisServer;
 import java.io.IOException;
@@ -483,10 +482,11 @@ abstract class HttpBehaviour {
             assertThat(header(response, REMAINING)).isNull();
         }
         // The bean's own peek hides a shadow policy too.
-        Rule rule = app.bean(Catalogue.class).rules().get("shadow");
-        Claim claim = rule.policy().claim(rule.callerNamed(job.name, 64), null, 1);
-        eventually(
-                () -> assertThat(app.bean(Engine.class).peek(claim).remaining()).isZero());
+        Policy policy = app.bean(ConfiguredPolicies.class).registry().get("shadow");
+        eventually(() -> assertThat(app.bean(Engine.class)
+                        .peek(policy, policy.keyNamed(job.name, 64), null)
+                        .remaining())
+                .isZero());
     }
 
     @ParameterizedTest

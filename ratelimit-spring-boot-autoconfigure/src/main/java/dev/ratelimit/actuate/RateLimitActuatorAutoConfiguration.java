@@ -1,0 +1,104 @@
+package dev.ratelimit.actuate;
+
+import dev.ratelimit.config.ConfiguredPolicies;
+import dev.ratelimit.config.RateLimitAutoConfiguration;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.override.Overrides;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
+import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
+
+/** What operators use: overrides, the endpoint, health and metrics. */
+@AutoConfiguration(after = RateLimitAutoConfiguration.class)
+public class RateLimitActuatorAutoConfiguration {
+
+    private static final String ACTUATOR =
+            "org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint";
+
+    /** Every instance follows overrides, even one with no Actuator to make them. */
+    @Bean
+    @Lazy(false)
+    @ConditionalOnMissingBean
+    Overrides rateLimitOverrides(ConfiguredPolicies configured, Engine engine) {
+        Overrides overrides = new Overrides(configured.registry(), engine);
+        if (configured.settings().properties().enabled()) {
+            overrides.start();
+        }
+        return overrides;
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.boot.health.contributor.HealthIndicator")
+    static class Health {
+
+        @Bean
+        @ConditionalOnMissingBean(name = "rateLimitHealthIndicator")
+        @ConditionalOnEnabledHealthIndicator("ratelimit")
+        RateLimitHealthIndicator rateLimitHealthIndicator(Engine engine) {
+            return new RateLimitHealthIndicator(engine);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "io.micrometer.core.instrument.MeterRegistry")
+    static class Metrics {
+
+        @Bean
+        @ConditionalOnMissingBean
+        RateLimitMetrics rateLimitMetrics(ConfiguredPolicies configured, Engine engine) {
+            return new RateLimitMetrics(
+                    configured.registry(),
+                    engine,
+                    configured.settings().properties().region());
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication
+    @ConditionalOnClass(name = ACTUATOR)
+    static class Endpoint {
+
+        /** Keys and traffic are tracked only where the endpoint is exposed. */
+        @Bean
+        @Lazy(false)
+        @ConditionalOnMissingBean
+        @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
+        RateLimitEndpoint rateLimitEndpoint(
+                ConfiguredPolicies configured, Engine engine, Overrides overrides, Environment environment) {
+            String host = environment.getProperty("HOSTNAME");
+            String instance = environment.getProperty("spring.application.name", "application")
+                    + (host == null ? "" : " on " + host) + ", process "
+                    + ProcessHandle.current().pid();
+            return new RateLimitEndpoint(configured, engine, overrides, instance);
+        }
+
+        @Bean
+        @ConditionalOnMissingBean
+        ArgumentsAdvisor rateLimitArgumentsAdvisor() {
+            return new ArgumentsAdvisor();
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    @ConditionalOnClass(name = ACTUATOR)
+    static class ReactiveEndpoint {
+
+        @Bean
+        @ConditionalOnMissingBean
+        @ConditionalOnAvailableEndpoint(endpoint = RateLimitEndpoint.class, exposure = EndpointExposure.WEB)
+        ReactiveFormGuard rateLimitFormGuard(ObjectProvider<PathMappedEndpoints> endpoints) {
+            return new ReactiveFormGuard(endpoints::getObject);
+        }
+    }
+}

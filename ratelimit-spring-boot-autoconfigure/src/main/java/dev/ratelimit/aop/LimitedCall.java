@@ -1,0 +1,110 @@
+package dev.ratelimit.aop;
+
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.Reservation;
+import dev.ratelimit.expression.ExpressionRoot;
+import dev.ratelimit.expression.Identity;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+
+/**
+ * One call to an annotated method, from its charge to the end of its work. A controller method shares its request's
+ * reservation, and so is charged once with the filter; any other call has a reservation of its own.
+ */
+final class LimitedCall {
+
+    private final MethodLimits limits;
+    private final MethodInvocation invocation;
+    private final @Nullable CurrentRequest request;
+    private final boolean handler;
+    private final Reservation reservation;
+    private final ExpressionRoot root;
+    private final AtomicBoolean ended = new AtomicBoolean();
+    private volatile boolean authenticated;
+
+    LimitedCall(
+            Engine engine,
+            MethodLimits limits,
+            MethodInvocation invocation,
+            @Nullable CurrentRequest request,
+            Supplier<@Nullable Identity> user) {
+        this.limits = limits;
+        this.invocation = invocation;
+        this.request = request;
+        this.handler = request != null && request.isHandledBy(limits.method());
+        this.reservation = request != null && handler ? request.reservation() : new Reservation(engine);
+        this.root = new ExpressionRoot(request, user, limits.parameterNames(), invocation.getArguments());
+        if (handler) {
+            // The work can outlast a request that timed out.
+            reservation.workBegan();
+        }
+    }
+
+    boolean isHandler() {
+        return handler;
+    }
+
+    /** Tells whether the call is allowed. */
+    boolean charge() {
+        return reservation.acquire(reservation.prepare(limits.policies(), List.of(), root), null);
+    }
+
+    CompletableFuture<Boolean> chargeAsync() {
+        return reservation.acquireAsync(reservation.prepare(limits.policies(), List.of(), root), null);
+    }
+
+    /** Runs the method, or if it is refused its fallback. */
+    @Nullable
+    Object proceed(boolean allowed) throws Throwable {
+        if (!allowed) {
+            Fallback fallback = limits.fallbacks().get(reservation.policy());
+            if (fallback == null) {
+                throw new RateLimitExceededException(reservation);
+            }
+            return fallback.invoke(invocation.getThis(), invocation.getArguments(), reservation);
+        }
+        if (request != null) {
+            if (handler) {
+                reservation.confirm(limits.policies());
+            } else {
+                request.reservation().show(reservation.shown());
+            }
+            request.writeHeaders();
+        }
+        if (reservation.awaitsEnd()) {
+            // Asked now, because by the end Spring Security has cleared its context. A request remembers its own
+            // answer.
+            boolean ofRequest = request != null && request.identity() != null;
+            authenticated = root.getUser() != null || ofRequest;
+        }
+        // Later advice looks the invocation up by thread, and this may no longer be the caller's.
+        return limits.isReactive() ? ExposeInvocationInterceptor.INSTANCE.invoke(invocation) : invocation.proceed();
+    }
+
+    /** The work is over, and has failed unless {@code failure} is null. Only the first end counts. */
+    void end(@Nullable Throwable failure) {
+        if (failure != null && request instanceof ReactiveRequest reactive) {
+            reactive.callFailed(failure);
+        }
+        if (!ended.getAndSet(true)) {
+            // A handler's refund depends on the response's status, so its request applies it.
+            if (!handler) {
+                reservation.applyRefundWhen(failure == null ? 200 : 500, authenticated);
+            }
+            reservation.workEnded();
+        }
+    }
+
+    /** Ends the call with no refund. */
+    void cancel() {
+        if (!ended.getAndSet(true)) {
+            reservation.workEnded();
+        }
+    }
+}

@@ -1,5 +1,0 @@
-/** Wiring. */
-@NullMarked
-package dev.ratelimit.autoconfigure;
-
-import org.jspecify.annotations.NullMarked;

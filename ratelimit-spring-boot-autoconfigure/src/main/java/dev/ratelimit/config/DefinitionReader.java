@@ -1,0 +1,209 @@
+package dev.ratelimit.config;
+
+import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.Consistency;
+import dev.ratelimit.policy.DistributionOptions;
+import dev.ratelimit.policy.Mode;
+import dev.ratelimit.policy.Names;
+import dev.ratelimit.policy.OnFailure;
+import dev.ratelimit.policy.PolicyDefinition;
+import dev.ratelimit.policy.Rate;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what a declaration allows, and checks that its options make sense together. */
+final class DefinitionReader {
+
+    private static final int MAX_SHARDS = 256;
+    private static final Duration LONGEST_WAIT = Duration.ofHours(1);
+
+    private final Declaration declared;
+    private final PolicyProperties written;
+    private final @Nullable String region;
+
+    DefinitionReader(Declaration declared, @Nullable String region) {
+        this.declared = declared;
+        this.written = declared.properties();
+        this.region = region;
+    }
+
+    /** Where a value is bad, it reports a problem and goes on without it. */
+    PolicyDefinition read() {
+        Algorithm algorithm = Objects.requireNonNullElse(written.algorithm(), Algorithm.SLIDING_WINDOW);
+        List<Rate> rates = read("limit", Values.joined(written.limit()), Rate::parseAll, List.of());
+        PolicyDefinition policy = new PolicyDefinition(
+                declared.name(),
+                rates,
+                plans(),
+                algorithm,
+                read("burst", written.burst(), text -> Values.whole(text, 1, Rate.MAX_COUNT), 0L),
+                read(
+                        "max-wait",
+                        written.maxWait(),
+                        text -> Values.duration(text, LONGEST_WAIT),
+                        algorithm == Algorithm.LEAKY_BUCKET ? Duration.ofSeconds(1) : Duration.ZERO),
+                declared.read("concurrency", written.concurrency(), text -> Values.whole(text, 0, 1_000_000)),
+                read("soft-limit", written.softLimit(), Values::percent, BigDecimal.ONE)
+                        .doubleValue(),
+                Objects.requireNonNullElse(written.mode(), Mode.ENFORCE),
+                read("zone", written.zone(), Values::zone, ZoneOffset.UTC),
+                new DistributionOptions(
+                        Objects.requireNonNullElse(written.onFailure(), OnFailure.LOCAL),
+                        Objects.requireNonNullElse(written.consistency(), Consistency.EXACT),
+                        read("shards", written.shards(), text -> Values.whole(text, 1, MAX_SHARDS), 1L)
+                                .intValue()),
+                share());
+        checkLimits(policy);
+        checkSharing(policy);
+        return enforceable(policy);
+    }
+
+    private <T> T read(String property, @Nullable String value, Function<String, T> reader, T otherwise) {
+        return Objects.requireNonNullElse(declared.read(property, value, reader), otherwise);
+    }
+
+    private Map<String, List<Rate>> plans() {
+        Map<String, List<Rate>> plans = new LinkedHashMap<>();
+        if (written.plans() != null) {
+            written.plans()
+                    .forEach((name, limits) -> plans.put(
+                            name, read("plans." + name, Values.joined(limits), Values::allowance, List.of())));
+        }
+        declared.refuseIf(
+                written.plan() != null && plans.isEmpty(),
+                "plan",
+                written.plan(),
+                "There are no plans to choose from. Add plans.<name>.");
+        declared.refuseIf(
+                written.plan() == null && !plans.isEmpty(),
+                "plans",
+                null,
+                "Nothing says which plan a caller has. Set plan.");
+        return Collections.unmodifiableMap(plans);
+    }
+
+    private BigDecimal share() {
+        if (written.regions() == null || written.regions().isEmpty()) {
+            return BigDecimal.ONE;
+        }
+        Map<String, BigDecimal> shares = new HashMap<>();
+        written.regions()
+                .forEach((name, text) -> shares.put(
+                        Names.uniform(name), read("regions." + name, text, Values::percent, BigDecimal.ZERO)));
+        BigDecimal sum = shares.values().stream().reduce(BigDecimal.ZERO, BigDecimal::add);
+        declared.refuseIf(
+                sum.compareTo(BigDecimal.ONE) > 0,
+                "regions",
+                written.regions(),
+                "The shares add up to more than 100%. Lower them.");
+        BigDecimal own = region == null ? null : shares.get(Names.uniform(region));
+        declared.refuseIf(
+                own == null,
+                "regions",
+                written.regions(),
+                (region == null
+                                ? "This instance has no region"
+                                : "This instance's region, " + region + ", has no share")
+                        + ". Set ratelimit.region to one of these.");
+        return own == null ? BigDecimal.ONE : own;
+    }
+
+    private void checkLimits(PolicyDefinition policy) {
+        if (written.limit() == null) {
+            declared.refuseIf(
+                    written.concurrency() == null,
+                    "limit",
+                    null,
+                    "The policy limits nothing. Set limit, such as 100/m, or concurrency.");
+            boolean onlySlots = written.concurrency() != null && policy.plans().isEmpty();
+            String cause = "It applies to a limit, and there is none. Set limit, or remove it.";
+            declared.refuseIf(onlySlots && written.algorithm() != null, "algorithm", written.algorithm(), cause);
+            declared.refuseIf(onlySlots && written.cost() != null, "cost", written.cost(), cause);
+            declared.refuseIf(onlySlots && written.refundWhen() != null, "refund-when", written.refundWhen(), cause);
+        }
+        if (policy.burst() > 0) {
+            long buckets = policy.rates().stream()
+                    .filter(rate -> !rate.period().month())
+                    .count();
+            boolean tokenBucket = policy.algorithm() == Algorithm.TOKEN_BUCKET;
+            declared.refuseIf(
+                    !tokenBucket,
+                    "burst",
+                    written.burst(),
+                    "Only a token bucket has one. Set algorithm to token-bucket, or remove it.");
+            declared.refuseIf(
+                    tokenBucket
+                            && buckets != 1
+                            && (written.limit() == null || !policy.rates().isEmpty()),
+                    "burst",
+                    written.burst(),
+                    "It needs exactly one limit, other than a month's, to belong to. Give each limit a policy of its own.");
+        }
+        boolean calendar = policy.algorithm() == Algorithm.FIXED_WINDOW
+                || Stream.concat(Stream.of(policy.rates()), policy.plans().values().stream())
+                        .flatMap(List::stream)
+                        .anyMatch(rate -> rate.period().month());
+        declared.refuseIf(
+                written.zone() != null && !calendar && !policy.rates().isEmpty(),
+                "zone",
+                written.zone(),
+                "Only fixed windows follow the calendar. Set algorithm to fixed-window, or remove it.");
+    }
+
+    private void checkSharing(PolicyDefinition policy) {
+        DistributionOptions distribution = policy.distribution();
+        if (!distribution.divided()) {
+            return;
+        }
+        boolean leased = distribution.consistency() == Consistency.LEASED;
+        Map<String, Boolean> rivals = new LinkedHashMap<>();
+        rivals.put("shards", leased && distribution.shards() > 1);
+        rivals.put("concurrency", written.concurrency() != null);
+        rivals.put("refund-when", written.refundWhen() != null);
+        rivals.put("sliding-log", policy.algorithm() == Algorithm.SLIDING_LOG);
+        rivals.put("leaky-bucket", policy.algorithm() == Algorithm.LEAKY_BUCKET);
+        rivals.forEach((rival, present) -> declared.refuseIf(
+                present,
+                leased ? "consistency" : "shards",
+                leased ? "leased" : written.shards(),
+                "It is for large counts, and cannot be combined with " + rival + ". Remove one of them."));
+    }
+
+    /** The policy or, if it cannot enforce its own rates, one that stands in until start-up fails. */
+    private PolicyDefinition enforceable(PolicyDefinition policy) {
+        int before = declared.problems().count();
+        declared.read(
+                "limit",
+                Objects.requireNonNullElse(Values.joined(written.limit()), ""),
+                text -> policy.limits(policy.rates()));
+        policy.plans()
+                .forEach((name, rates) ->
+                        declared.read("plans." + name, rates.toString(), text -> policy.limits(rates)));
+        if (declared.problems().count() == before) {
+            return policy;
+        }
+        return new PolicyDefinition(
+                policy.name(),
+                List.of(),
+                Map.of(),
+                policy.algorithm(),
+                0,
+                Duration.ZERO,
+                null,
+                1,
+                Mode.OFF,
+                ZoneOffset.UTC,
+                DistributionOptions.DEFAULT,
+                BigDecimal.ONE);
+    }
+}

@@ -1,0 +1,96 @@
+package dev.ratelimit.config;
+
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.aop.CurrentRequestProvider;
+import dev.ratelimit.aop.RateLimitAdvisor;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.NamedPolicyLimiter;
+import dev.ratelimit.store.FallbackStore;
+import dev.ratelimit.store.SharedStore;
+import dev.ratelimit.store.SystemTicker;
+import dev.ratelimit.store.Ticker;
+import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.store.redis.RedisTarget;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotationMetadata;
+
+/** The engine, the {@link RateLimiter} bean and the annotation's advisor: all that needs no web stack. */
+@AutoConfiguration
+@Import(RateLimitAutoConfiguration.ProxyCreator.class)
+public class RateLimitAutoConfiguration {
+
+    @Bean
+    @ConditionalOnMissingBean
+    ConfiguredPolicies rateLimitPolicies(ConfigurableListableBeanFactory beans, Environment environment) {
+        return new ConfiguredPolicies(beans, environment);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    Engine rateLimitEngine(ConfiguredPolicies configured, ApplicationContext context) {
+        Settings settings = configured.settings();
+        Ticker ticker = new SystemTicker();
+        RedisLocator locator = new RedisLocator(settings, context.getEnvironment(), context);
+        RedisTarget target = locator.locate();
+        SharedStore redis = target == null
+                ? null
+                : RedisStore.connect(
+                        target,
+                        locator.keyPrefix(),
+                        settings.properties().redis().timeout(),
+                        new FallbackStore(ticker),
+                        ticker,
+                        false);
+        Engine engine = new Engine(redis, ticker, settings.maxWaiters(), context::publishEvent);
+        engine.enable(settings.properties().enabled());
+        return engine.start();
+    }
+
+    /** Not named {@code rateLimiter}, which an application may already use for another library's. */
+    @Bean
+    @ConditionalOnMissingBean
+    RateLimiter rateLimitLimiter(Engine engine, ConfiguredPolicies configured, BeanFactory beans) {
+        CurrentRequestProvider requests = CurrentRequestProvider.lazy(beans);
+        return new NamedPolicyLimiter(
+                engine,
+                configured.registry(),
+                requests::root,
+                configured.settings().properties().ipv6Prefix());
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static RateLimitAdvisor rateLimitAdvisor(BeanFactory beans) {
+        return new RateLimitAdvisor(beans);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    StartUpCheck rateLimitStartUpCheck(
+            ConfiguredPolicies configured, Engine engine, ConfigurableApplicationContext context) {
+        return new StartUpCheck(configured, engine, context);
+    }
+
+    /** Makes the annotation work even where {@code spring.aop.auto} is false. */
+    static final class ProxyCreator implements ImportBeanDefinitionRegistrar {
+
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+        }
+    }
+}

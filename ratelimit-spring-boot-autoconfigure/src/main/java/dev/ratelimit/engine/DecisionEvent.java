@@ -1,0 +1,21 @@
+package dev.ratelimit.engine;
+
+/** Something that happened under a policy. */
+public enum DecisionEvent {
+    /** It had room, and so had every other policy in the decision. */
+    ALLOWED,
+    REFUSED,
+    /** A policy in shadow mode would have refused. */
+    SHADOW_REFUSED,
+    /** Refused because Redis is unusable and the policy fails closed. */
+    UNAVAILABLE,
+    /** Decided without Redis. */
+    FALLBACK,
+    /** Allowed above the soft limit. */
+    SOFT_LIMIT,
+    /** Refused again, before the wait that it was told had passed. */
+    EARLY_RETRY,
+    MISSING_KEY,
+    /** An expression threw. */
+    EXPRESSION_ERROR
+}

@@ -1,0 +1,83 @@
+package dev.ratelimit.engine;
+
+import dev.ratelimit.RateLimitEvent;
+import dev.ratelimit.store.RecentEvents;
+import dev.ratelimit.store.Ticker;
+import java.util.List;
+
+/** Tells a policy's listeners, and the application, what a decision meant for that policy. */
+final class DecisionReporter {
+
+    private final EventQueue events;
+
+    DecisionReporter(EventQueue events) {
+        this.events = events;
+    }
+
+    /**
+     * @param charges one policy's, for one key
+     * @param allowed whether every policy in the decision had room
+     */
+    void report(List<PolicyCharge> charges, boolean allowed) {
+        PolicyCharge refusing = null;
+        PolicyCharge soft = null;
+        boolean degraded = false;
+        for (int i = 0; i < charges.size(); i++) {
+            PolicyCharge charge = charges.get(i);
+            degraded |= charge.degraded();
+            if (!charge.fits()) {
+                charge.applyEndOfBlock();
+                refusing = refusing == null || charge.outranks(refusing) ? charge : refusing;
+            } else if (charge.isAboveSoftLimit()) {
+                soft = charge;
+            }
+        }
+        if (degraded) {
+            publish(DecisionEvent.FALLBACK, charges.get(0));
+        }
+        if (refusing != null) {
+            reportRefusal(refusing);
+        } else if (allowed) {
+            publish(DecisionEvent.ALLOWED, charges.get(0));
+            if (soft != null) {
+                reportSoftLimit(soft);
+            }
+        }
+    }
+
+    private void reportRefusal(PolicyCharge charge) {
+        if (charge.isShadow() || !charge.hasFigures()) {
+            publish(charge.isShadow() ? DecisionEvent.SHADOW_REFUSED : DecisionEvent.UNAVAILABLE, charge);
+            return;
+        }
+        publish(DecisionEvent.REFUSED, charge);
+        RecentEvents recent = charge.state().events();
+        if (recent.isFirstRefusal(charge)) {
+            events.add(event(RateLimitEvent.Type.REFUSED, charge));
+        }
+        if (recent.isEarlyRetry(charge)) {
+            publish(DecisionEvent.EARLY_RETRY, charge);
+        }
+    }
+
+    private void reportSoftLimit(PolicyCharge charge) {
+        publish(DecisionEvent.SOFT_LIMIT, charge);
+        if (!charge.isShadow() && charge.state().events().isFirstAboveSoftLimit(charge)) {
+            events.add(event(RateLimitEvent.Type.SOFT_LIMIT_PASSED, charge));
+        }
+    }
+
+    private static void publish(DecisionEvent event, PolicyCharge charge) {
+        charge.policy().publish(event, charge.key());
+    }
+
+    private static RateLimitEvent event(RateLimitEvent.Type type, PolicyCharge charge) {
+        return new RateLimitEvent(
+                type,
+                charge.policy().name(),
+                charge.key().text(),
+                charge.limit().capacity(),
+                charge.remaining(),
+                Ticker.instant(charge.resetAt()));
+    }
+}

@@ -1,0 +1,105 @@
+package dev.ratelimit.engine;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.expression.ExpressionRoot;
+import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.store.Action;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ForkJoinPool;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link RateLimiter} bean. */
+public final class NamedPolicyLimiter implements RateLimiter {
+
+    /** Passed where no expression will be evaluated, which spares looking for the current request. */
+    private static final ExpressionRoot UNUSED_ROOT = ExpressionRoot.empty();
+
+    private final Engine engine;
+    private final PolicyRegistry policies;
+    private final Supplier<ExpressionRoot> currentRoot;
+    private final int ipv6Prefix;
+
+    /** {@code currentRoot} describes the calling thread's request and user. */
+    public NamedPolicyLimiter(
+            Engine engine, PolicyRegistry policies, Supplier<ExpressionRoot> currentRoot, int ipv6Prefix) {
+        this.engine = engine;
+        this.policies = policies;
+        this.currentRoot = currentRoot;
+        this.ipv6Prefix = ipv6Prefix;
+    }
+
+    @Override
+    public Decision tryAcquire(String policy, @Nullable String key) {
+        return acquire(policy, key, Policy.OWN_COST);
+    }
+
+    @Override
+    public Decision tryAcquire(String policy, @Nullable String key, long cost) {
+        Costs.check(cost);
+        return acquire(policy, key, cost);
+    }
+
+    private Decision acquire(String policy, @Nullable String key, long cost) {
+        List<PolicyCharge> charges = charges(Action.TAKE, policy, key, cost);
+        return charges.isEmpty() ? UncountedDecision.unlimited(policy) : engine.acquire(charges);
+    }
+
+    @Override
+    public CompletionStage<Decision> tryAcquireAsync(String policy, @Nullable String key, long cost) {
+        Costs.check(cost);
+        List<PolicyCharge> charges = charges(Action.TAKE, policy, key, cost);
+        if (charges.isEmpty()) {
+            return completedFuture(UncountedDecision.unlimited(policy));
+        }
+        CompletableFuture<Reservation> pending = engine.acquireAsync(charges);
+        if (pending.isDone()) {
+            return completedFuture(pending.join());
+        }
+        // The caller's callbacks must not run on the thread that talks to Redis.
+        CompletableFuture<Decision> result = new CompletableFuture<>();
+        var unused = pending.whenComplete((reservation, failure) -> ForkJoinPool.commonPool()
+                .execute(() -> {
+                    if (failure != null) {
+                        result.completeExceptionally(failure);
+                    } else if (!result.complete(reservation)) {
+                        // The caller has cancelled, or timed out.
+                        reservation.undo();
+                    }
+                }));
+        return result;
+    }
+
+    @Override
+    public Decision peek(String policy, @Nullable String key) {
+        List<PolicyCharge> charges = charges(Action.PEEK, policy, key, 1);
+        return charges.isEmpty() || charges.get(0).isShadow()
+                ? UncountedDecision.unlimited(policy)
+                : engine.peek(charges);
+    }
+
+    @Override
+    public boolean reset(String name, @Nullable String key) {
+        if (!engine.enabled()) {
+            return true;
+        }
+        Policy policy = policies.get(name);
+        return engine.reset(policy, requireNonNullElse(policy.keyNamed(key, ipv6Prefix), ClientKey.NO_ADDRESS));
+    }
+
+    private List<PolicyCharge> charges(Action action, String name, @Nullable String text, long cost) {
+        if (!engine.enabled()) {
+            return List.of();
+        }
+        Policy policy = policies.get(name);
+        ClientKey key = policy.keyNamed(text, ipv6Prefix);
+        ExpressionRoot root = key == null || policy.hasCostOrPlan() ? currentRoot.get() : UNUSED_ROOT;
+        return policy.chargesForNamed(action, key, cost, root, engine.keyStates());
+    }
+}

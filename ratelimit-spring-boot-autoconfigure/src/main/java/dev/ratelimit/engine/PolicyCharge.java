@@ -1,0 +1,136 @@
+package dev.ratelimit.engine;
+
+import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.policy.Limit;
+import dev.ratelimit.store.Action;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.LimitState;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A charge that knows which policy made it, and for whom. */
+public final class PolicyCharge extends Charge {
+
+    private Policy policy;
+    private final ClientKey key;
+    private final boolean shadow;
+    private @Nullable Settlement settlement;
+
+    /** Whether it rests on a guess at who is calling, which a later stage may correct. */
+    boolean provisional;
+
+    /** Whether it has paid for work that is done, so that no later refusal gives it back. */
+    boolean confirmed;
+
+    PolicyCharge(
+            Policy policy, ClientKey key, boolean shadow, Action action, Limit limit, LimitState state, long amount) {
+        super(action, limit, state, amount);
+        this.policy = policy;
+        this.key = key;
+        this.shadow = shadow;
+    }
+
+    /** The charge that a caller is told about, of these. */
+    public static @Nullable PolicyCharge decisive(List<PolicyCharge> charges) {
+        PolicyCharge top = null;
+        for (int i = 0; i < charges.size(); i++) {
+            if (top == null || charges.get(i).outranks(top)) {
+                top = charges.get(i);
+            }
+        }
+        return top;
+    }
+
+    /** The end of the run of charges, from this position, that one policy made for one key. */
+    static int endOfPolicy(List<PolicyCharge> charges, int from) {
+        int end = from + 1;
+        while (end < charges.size() && charges.get(end).hasSamePolicyAndKey(charges.get(from))) {
+            end++;
+        }
+        return end;
+    }
+
+    public Policy policy() {
+        return policy;
+    }
+
+    ClientKey key() {
+        return key;
+    }
+
+    boolean isShadow() {
+        return shadow;
+    }
+
+    /** Whether the caller's answer depends on it. */
+    boolean isEnforced() {
+        return !shadow && !limit().isUnlimited();
+    }
+
+    boolean hasSamePolicyAndKey(PolicyCharge other) {
+        return policy.sharesUsageWith(other.policy) && key.equals(other.key);
+    }
+
+    /** Whether paying one of them pays the other. */
+    boolean isEquivalentTo(PolicyCharge other) {
+        return hasSamePolicyAndKey(other) && amount() == other.amount() && limit().equals(other.limit());
+    }
+
+    /** Stands in for an equivalent charge of a later stage, whose expressions apply from now on. */
+    void standInFor(PolicyCharge later) {
+        policy = later.policy;
+        provisional = false;
+        if (policy.hasRefundWhen()) {
+            settlement().root = later.settlement().root;
+        }
+    }
+
+    /** Made on demand, since most charges never change. */
+    synchronized Settlement settlement() {
+        if (settlement == null) {
+            settlement = new Settlement(this, !shadow);
+        }
+        return settlement;
+    }
+
+    /** To a store a block is a count of zero, which never fits; but a caller whose block will end is told when. */
+    void applyEndOfBlock() {
+        long end = retryIn() == NEVER ? policy.limits().endOfBlock(key) : NEVER;
+        if (end != NEVER) {
+            refuse(0, Math.max(1, end - at()), at(), source());
+        }
+    }
+
+    /** The fraction of the limit that is used. */
+    public double use() {
+        return limit().capacity() == 0 ? 1 : (double) (limit().capacity() - remaining()) / limit().capacity();
+    }
+
+    public boolean isAboveSoftLimit() {
+        double softLimit = policy.definition().softLimit();
+        return softLimit < 1 && fits() && hasFigures() && use() > softLimit;
+    }
+
+    /** Whether this one says more to the caller: it refuses for longer, or it is nearer exhaustion. */
+    boolean outranks(PolicyCharge other) {
+        if (fits() != other.fits()) {
+            return !fits();
+        }
+        if (hasFigures() != other.hasFigures()) {
+            return hasFigures();
+        }
+        if (!fits()) {
+            return retryIn() > other.retryIn();
+        }
+        if (limit().slots() != other.limit().slots()) {
+            return !limit().slots();
+        }
+        return requestsLeft() != other.requestsLeft()
+                ? requestsLeft() < other.requestsLeft()
+                : resetAt() > other.resetAt();
+    }
+
+    private long requestsLeft() {
+        return remaining() / Math.max(1, amount());
+    }
+}

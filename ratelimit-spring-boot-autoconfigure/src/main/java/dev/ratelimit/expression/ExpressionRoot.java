@@ -1,0 +1,154 @@
+package dev.ratelimit.expression;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ratelimit.key.Address;
+import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.key.Networks;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The root object of every expression: its public getters and methods are the names that users write. */
+public final class ExpressionRoot {
+
+    private static final Cache<String, Networks> RANGES =
+            Caffeine.newBuilder().maximumSize(2_000).executor(Runnable::run).build();
+
+    private static final Object[] NO_ARGUMENTS = {};
+
+    private final @Nullable RequestFacts facts;
+    private final Supplier<@Nullable Identity> identities;
+    private final List<String> argumentNames;
+    private final @Nullable Object[] arguments;
+    private @Nullable Identity identity;
+    private boolean identified;
+    private @Nullable String key;
+    private int status;
+    private boolean authenticated;
+
+    public ExpressionRoot(@Nullable RequestFacts facts, Supplier<@Nullable Identity> identities) {
+        this(facts, identities, List.of(), NO_ARGUMENTS);
+    }
+
+    /** For a call with no request, user or arguments. */
+    public static ExpressionRoot empty() {
+        return new ExpressionRoot(null, () -> null);
+    }
+
+    public ExpressionRoot(
+            @Nullable RequestFacts facts,
+            Supplier<@Nullable Identity> identities,
+            List<String> argumentNames,
+            @Nullable Object[] arguments) {
+        this.facts = facts;
+        this.identities = identities;
+        this.argumentNames = argumentNames;
+        this.arguments = arguments;
+    }
+
+    public @Nullable String getIp() {
+        return facts == null ? null : facts.ip();
+    }
+
+    public @Nullable String getUser() {
+        Identity known = identity();
+        return known == null ? null : known.name();
+    }
+
+    public @Nullable String getClient() {
+        String user = getUser();
+        return user != null ? user : getIp();
+    }
+
+    public @Nullable Object getPrincipal() {
+        Identity known = identity();
+        return known == null ? null : known.principal();
+    }
+
+    public @Nullable Object claim(String name) {
+        Identity known = identity();
+        return known == null ? null : known.claims().get(name);
+    }
+
+    public @Nullable String getApiKey() {
+        return facts == null ? null : facts.apiKey();
+    }
+
+    public @Nullable String getRoute() {
+        return facts == null ? null : facts.route();
+    }
+
+    public @Nullable String getMethod() {
+        return facts == null ? null : facts.method();
+    }
+
+    public String getGlobal() {
+        return ClientKey.GLOBAL.text();
+    }
+
+    public @Nullable Object getRequest() {
+        return facts == null ? null : facts.request();
+    }
+
+    public @Nullable String header(String name) {
+        return facts == null ? null : facts.header(name);
+    }
+
+    public @Nullable String param(String name) {
+        return facts == null ? null : facts.param(name);
+    }
+
+    public @Nullable String pathVariable(String name) {
+        return facts == null ? null : facts.pathVariable(name);
+    }
+
+    public boolean ipIn(String... ranges) {
+        Address address = facts == null ? null : facts.address();
+        for (String range : ranges) {
+            if (address != null && RANGES.get(range, Networks::parse).contains(address)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public @Nullable String getKey() {
+        return key;
+    }
+
+    public int getStatus() {
+        return status;
+    }
+
+    public boolean isAuthenticated() {
+        return authenticated;
+    }
+
+    private @Nullable Identity identity() {
+        if (!identified) {
+            identity = identities.get();
+            identified = true;
+        }
+        return identity;
+    }
+
+    public List<String> argumentNames() {
+        return argumentNames;
+    }
+
+    public @Nullable Object argument(int position) {
+        return arguments[position];
+    }
+
+    /** Gives {@code key} its value for the next expression. */
+    public void useKey(@Nullable ClientKey resolved) {
+        key = resolved == null ? null : resolved.text();
+    }
+
+    /** Gives {@code status} and {@code authenticated} their values. */
+    public void useResult(int status, boolean authenticated) {
+        this.status = status;
+        this.authenticated = authenticated;
+    }
+}

@@ -1,0 +1,141 @@
+package dev.ratelimit.key;
+
+import java.util.List;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who is counted. Two keys are equal when they name the same usage. Short keys are compared by their text, so that
+ * finding a key's state needs no digest; the others are compared by digest, so that their text need not be kept.
+ */
+public final class ClientKey implements Comparable<ClientKey> {
+
+    /** The one key of a policy keyed by {@code global}. */
+    public static final ClientKey GLOBAL = of(Kind.NAME, "global");
+
+    /** Stands in for the address outside a request. */
+    public static final ClientKey NO_ADDRESS = of(Kind.ADDRESS, "no address");
+
+    private static final int LONGEST_KEPT_TEXT = 128;
+
+    /** Addresses and composites have namespaces of their own, so that no text can name their usage. */
+    public enum Kind {
+        ADDRESS('a'),
+        /** A user's name or a route: text that is safe to show. */
+        NAME('t'),
+        /** Any other text, which may be a secret. */
+        TEXT('t'),
+        COMPOSITE('c'),
+        /** A key of which only the digest is known. */
+        DIGEST('?');
+
+        private final char namespace;
+
+        Kind(char namespace) {
+            this.namespace = namespace;
+        }
+    }
+
+    private final Kind kind;
+    private final String text;
+
+    /** Computed at first use. Threads that race here compute the same value. */
+    private @Nullable KeyDigest digest;
+
+    private ClientKey(Kind kind, String text, @Nullable KeyDigest digest) {
+        this.kind = kind;
+        this.text = text;
+        this.digest = digest;
+    }
+
+    public static ClientKey of(Kind kind, String text) {
+        return new ClientKey(kind, text, null);
+    }
+
+    public static ClientKey of(KeyDigest digest) {
+        return new ClientKey(Kind.DIGEST, "", digest);
+    }
+
+    public static ClientKey of(List<ClientKey> parts) {
+        if (parts.size() == 1) {
+            return parts.get(0);
+        }
+        StringJoiner text = new StringJoiner(", ");
+        StringBuilder digests = new StringBuilder();
+        for (ClientKey part : parts) {
+            text.add(part.text);
+            digests.append(part.digest());
+        }
+        return new ClientKey(
+                Kind.COMPOSITE, text.toString(), KeyDigest.of(Kind.COMPOSITE.namespace, digests.toString()));
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    /** The key as it was given, for expressions, events and operators. It never reaches Redis, a log or a metric. */
+    public String text() {
+        return text;
+    }
+
+    public KeyDigest digest() {
+        KeyDigest known = digest;
+        if (known == null) {
+            known = KeyDigest.of(kind.namespace, text);
+            digest = known;
+        }
+        return known;
+    }
+
+    /** Whether it is one short text. Only such a key's text outlives its request. */
+    public boolean isPlain() {
+        return hasWholeText() && kind != Kind.COMPOSITE;
+    }
+
+    /** False if only the key's digest, or the start of its text, is certain to be known. */
+    public boolean hasWholeText() {
+        return text.length() <= LONGEST_KEPT_TEXT && kind != Kind.DIGEST;
+    }
+
+    /** An equal key whose text is short enough to show. */
+    public ClientKey abbreviated() {
+        return text.length() <= LONGEST_KEPT_TEXT
+                ? this
+                : new ClientKey(kind, text.substring(0, LONGEST_KEPT_TEXT) + "…", digest());
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        if (!(other instanceof ClientKey that) || isPlain() != that.isPlain()) {
+            return false;
+        }
+        return isPlain()
+                ? kind.namespace == that.kind.namespace && text.equals(that.text)
+                : digest().equals(that.digest());
+    }
+
+    @Override
+    public int hashCode() {
+        return isPlain() ? text.hashCode() : digest().hashCode();
+    }
+
+    /** Gives locks an order, and keeps a hash table fast when a client sends keys whose hash codes collide. */
+    @Override
+    public int compareTo(ClientKey other) {
+        if (isPlain() != other.isPlain()) {
+            return isPlain() ? -1 : 1;
+        }
+        if (!isPlain()) {
+            return digest().compareTo(other.digest());
+        }
+        return kind.namespace != other.kind.namespace
+                ? kind.namespace - other.kind.namespace
+                : text.compareTo(other.text);
+    }
+
+    @Override
+    public String toString() {
+        return digest().toString();
+    }
+}

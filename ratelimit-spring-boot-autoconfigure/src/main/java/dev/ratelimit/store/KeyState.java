@@ -1,0 +1,98 @@
+package dev.ratelimit.store;
+
+import dev.ratelimit.key.ClientKey;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What this instance remembers about one key. Its monitor guards the key's usage in memory. */
+public final class KeyState {
+
+    /** The cache's entry, the key without its characters, its digest and this object. */
+    private static final int BYTES = 240;
+
+    private final KeyStates owner;
+    private final ClientKey key;
+
+    /** Most keys meet one limit, which then needs no map. */
+    private volatile @Nullable LimitState first;
+
+    private volatile Map<String, LimitState> others = Map.of();
+    private volatile int bytes;
+    private volatile boolean removed;
+    private long mattersUntil;
+
+    KeyState(KeyStates owner, ClientKey key, long now) {
+        this.owner = owner;
+        this.key = key;
+        this.mattersUntil = now;
+        this.bytes = BYTES + key.text().length() + LimitState.BYTES;
+    }
+
+    /** It has no text unless it is {@link ClientKey#isPlain}. */
+    public ClientKey key() {
+        return key;
+    }
+
+    /** The state under the limit of this name, which outlives a change of count or plan. */
+    public LimitState limit(String name) {
+        LimitState state = find(name);
+        return state != null ? state : add(name);
+    }
+
+    private @Nullable LimitState find(String name) {
+        LimitState state = first;
+        return state == null || state.name().equals(name) ? state : others.get(name);
+    }
+
+    private synchronized LimitState add(String name) {
+        LimitState state = find(name);
+        if (state != null) {
+            return state;
+        }
+        state = new LimitState(this, name);
+        if (first == null) {
+            first = state;
+        } else {
+            Map<String, LimitState> all = new HashMap<>(others);
+            all.put(name, state);
+            others = Map.copyOf(all);
+            grow(LimitState.BYTES + 32);
+        }
+        return state;
+    }
+
+    KeyStates owner() {
+        return owner;
+    }
+
+    int bytes() {
+        return bytes;
+    }
+
+    synchronized void grow(int more) {
+        bytes = (int) Math.min(Integer.MAX_VALUE, (long) bytes + more);
+        owner.resized(this);
+    }
+
+    /** The time is on this instance's clock. */
+    synchronized void keepUntil(long time) {
+        mattersUntil = Math.max(mattersUntil, time);
+    }
+
+    /** Marks it as removed if it stopped mattering before the cutoff, and tells whether it is. */
+    synchronized boolean expire(long cutoff) {
+        if (mattersUntil < cutoff) {
+            markRemoved();
+        }
+        return removed;
+    }
+
+    void markRemoved() {
+        removed = true;
+    }
+
+    boolean isRemoved() {
+        return removed;
+    }
+}

@@ -1,0 +1,105 @@
+package dev.ratelimit.store;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.key.KeyDigest;
+import dev.ratelimit.policy.RatePeriod;
+import java.util.Collections;
+import java.util.Iterator;
+
+/**
+ * All that this instance remembers about keys, within one memory budget. A key's state is removed once it stops
+ * mattering. Past the budget the least used keys are evicted, so that a flood of fresh keys does not free a busy one.
+ */
+public final class KeyStates {
+
+    /** A state is kept this much longer than it matters, which also covers the time until its first answer. */
+    private static final long GRACE = 2 * RatePeriod.SECOND;
+
+    private static final int SWEEPS_PER_PASS = 200;
+    private static final int FEWEST_CHECKS_PER_SWEEP = 100;
+
+    private final Ticker ticker;
+    private final long maxBytes;
+
+    /** Caffeine's own expiry would read a clock and record an access on every look-up, so {@link #sweep} does it. */
+    private final Cache<ClientKey, KeyState> states;
+
+    private Iterator<KeyState> pass = Collections.emptyIterator();
+    private int checksPerSweep;
+
+    /** The budget is a quarter of the heap. */
+    public KeyStates(Ticker ticker) {
+        this(ticker, Runtime.getRuntime().maxMemory() / 4);
+    }
+
+    KeyStates(Ticker ticker, long maxBytes) {
+        this.ticker = ticker;
+        this.maxBytes = maxBytes;
+        this.states = Caffeine.newBuilder()
+                .executor(Runnable::run)
+                .maximumWeight(maxBytes)
+                .<ClientKey, KeyState>weigher((key, state) -> state.bytes())
+                .evictionListener((key, state, cause) -> requireNonNull(state).markRemoved())
+                .build();
+    }
+
+    public long maxBytes() {
+        return maxBytes;
+    }
+
+    public KeyState get(ClientKey key) {
+        KeyState state = states.getIfPresent(key);
+        return state != null && !state.isRemoved() ? state : create(key.isPlain() ? key : ClientKey.of(key.digest()));
+    }
+
+    private KeyState create(ClientKey key) {
+        KeyState fresh = new KeyState(this, key, ticker.micros());
+        return requireNonNull(states.asMap().merge(key, fresh, (old, added) -> old.isRemoved() ? added : old));
+    }
+
+    /** The key that has this digest, with its text if that is known. It searches every key, so it is for operators. */
+    public ClientKey find(KeyDigest digest) {
+        return states.asMap().keySet().stream()
+                .filter(key -> key.isPlain() && key.digest().equals(digest))
+                .findAny()
+                .orElse(ClientKey.of(digest));
+    }
+
+    void resized(KeyState state) {
+        states.asMap().replace(state.key(), state, state);
+    }
+
+    long now() {
+        return ticker.micros();
+    }
+
+    /** Checks the next few keys, and removes those that no longer matter. Call it from one thread, 20 times a second. */
+    public void sweep() {
+        if (!pass.hasNext()) {
+            pass = states.asMap().values().iterator();
+            checksPerSweep = (int) Math.max(FEWEST_CHECKS_PER_SWEEP, size() / SWEEPS_PER_PASS);
+        }
+        long cutoff = ticker.micros() - GRACE;
+        for (int i = 0; i < checksPerSweep && pass.hasNext(); i++) {
+            KeyState state = pass.next();
+            if (state.expire(cutoff)) {
+                states.asMap().remove(state.key(), state);
+            }
+        }
+    }
+
+    /** Forgets every key, and with it the memory store's usage. */
+    public void clear() {
+        states.asMap().values().forEach(KeyState::markRemoved);
+        states.asMap().values().removeIf(KeyState::isRemoved);
+    }
+
+    long size() {
+        states.cleanUp();
+        return states.estimatedSize();
+    }
+}

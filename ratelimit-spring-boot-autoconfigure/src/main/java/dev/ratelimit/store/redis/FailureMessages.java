@@ -1,0 +1,36 @@
+package dev.ratelimit.store.redis;
+
+import io.lettuce.core.RedisConnectionException;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
+
+/** Puts failures into words that are safe in a log line and in health. */
+final class FailureMessages {
+
+    /** Redis quotes the arguments of a command that it does not know, and those of AUTH are the password. */
+    private static final Pattern UNSAFE = Pattern.compile("(?s), with args beginning with.*|\\p{Cntrl}");
+
+    private FailureMessages() {}
+
+    static String describe(Throwable failure) {
+        Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
+        String message =
+                Objects.requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
+        return UNSAFE.matcher(message).replaceAll(" ").strip();
+    }
+
+    static <T> CompletableFuture<T> unusable(@Nullable String failure) {
+        return CompletableFuture.failedFuture(new RedisConnectionException("Redis is unusable: " + failure) {
+            private static final long serialVersionUID = 1;
+
+            /** In an outage there is one of these for each decision. */
+            @Override
+            public synchronized Throwable fillInStackTrace() {
+                return this;
+            }
+        });
+    }
+}

@@ -1,0 +1,81 @@
+package dev.ratelimit.web;
+
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.Refusal;
+import dev.ratelimit.engine.InvalidRequestException;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.method.ControllerAdviceBean;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.method.annotation.ExceptionHandlerMethodResolver;
+
+/** Tells our exceptions from others, and whether the application means to answer them itself. */
+public final class RefusalExceptions {
+
+    private static final int MAX_DEPTH = 16;
+
+    private static final ClassValue<ExceptionHandlerMethodResolver> HANDLERS = new ClassValue<>() {
+        @Override
+        protected ExceptionHandlerMethodResolver computeValue(Class<?> type) {
+            return new ExceptionHandlerMethodResolver(type);
+        }
+    };
+
+    private final Responses responses;
+    private final SingletonSupplier<List<ControllerAdviceBean>> advice;
+
+    public RefusalExceptions(Responses responses, ApplicationContext context) {
+        this.responses = responses;
+        this.advice = SingletonSupplier.of(() -> ControllerAdviceBean.findAnnotatedBeans(context));
+    }
+
+    /** The response for an exception of ours; null for any other. */
+    public @Nullable Refusal refusalFor(Throwable failure) {
+        Throwable ours = ours(failure);
+        if (ours instanceof RateLimitExceededException exceeded) {
+            return responses.refusal(exceeded.getDecision());
+        }
+        return ours instanceof InvalidRequestException invalid ? responses.refusal(invalid) : null;
+    }
+
+    /** The exception of ours, however it is wrapped. */
+    public static @Nullable Throwable ours(Throwable failure) {
+        Throwable cause = failure;
+        for (int depth = 0; cause != null && depth < MAX_DEPTH; depth++, cause = cause.getCause()) {
+            if (cause instanceof RateLimitExceededException || cause instanceof InvalidRequestException) {
+                return cause;
+            }
+        }
+        return null;
+    }
+
+    /**
+     * Whether the {@code @ExceptionHandler} that Spring would choose names {@link RateLimitExceededException}. A
+     * catch-all does not count, since it would make the refusal a 500.
+     */
+    public boolean applicationHandles(Throwable failure, @Nullable Object handler) {
+        Class<?> controller = handler instanceof HandlerMethod method ? method.getBeanType() : null;
+        return Stream.concat(
+                        Stream.ofNullable(controller),
+                        advice.obtain().stream()
+                                .filter(bean -> bean.isApplicableToBeanType(controller))
+                                .flatMap(bean -> Stream.ofNullable(bean.getBeanType())))
+                .flatMap(type -> Stream.ofNullable(HANDLERS.get(type).resolveMethodByThrowable(failure)))
+                .findFirst()
+                .filter(RefusalExceptions::namesOurException)
+                .isPresent();
+    }
+
+    private static boolean namesOurException(Method handler) {
+        ExceptionHandler annotation = AnnotatedElementUtils.findMergedAnnotation(handler, ExceptionHandler.class);
+        return Arrays.asList(handler.getParameterTypes()).contains(RateLimitExceededException.class)
+                || (annotation != null && Arrays.asList(annotation.value()).contains(RateLimitExceededException.class));
+    }
+}

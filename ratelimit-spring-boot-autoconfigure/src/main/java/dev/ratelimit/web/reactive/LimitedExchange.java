@@ -1,0 +1,267 @@
+package dev.ratelimit.web.reactive;
+
+import dev.ratelimit.Refusal;
+import dev.ratelimit.aop.ReactiveRequest;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.expression.Identity;
+import dev.ratelimit.key.Address;
+import dev.ratelimit.security.Identities;
+import dev.ratelimit.security.ReactiveSecurity;
+import dev.ratelimit.web.ClientAddresses;
+import dev.ratelimit.web.HandlerMatch;
+import dev.ratelimit.web.HttpLimiter;
+import dev.ratelimit.web.LimitedRequest;
+import dev.ratelimit.web.RefusalExceptions;
+import dev.ratelimit.web.Responses;
+import java.lang.reflect.Method;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.util.MultiValueMap;
+import org.springframework.web.reactive.HandlerMapping;
+import org.springframework.web.reactive.resource.ResourceWebHandler;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+
+/**
+ * Reads a WebFlux request for the limiter, and writes the limiter's part of its response. What it cannot read without
+ * waiting is fetched beforehand, by {@link Prefetch}.
+ */
+final class LimitedExchange extends LimitedRequest implements ReactiveRequest {
+
+    private static final String ATTRIBUTE = LimitedExchange.class.getName();
+    private static final Mono<Boolean> ADMITTED = Mono.just(true);
+
+    private final ReactiveLimiter limiter;
+    private final RawRequest raw;
+    private volatile ServerWebExchange exchange;
+    private volatile @Nullable Identity identity;
+    private volatile @Nullable Identity ofSession;
+    private volatile @Nullable MultiValueMap<String, String> form;
+    private volatile @Nullable Throwable refusedCall;
+    private volatile @Nullable Refusal refusal;
+
+    LimitedExchange(ReactiveLimiter limiter, ServerWebExchange exchange, RawRequest raw) {
+        super(limiter.http);
+        this.limiter = limiter;
+        this.exchange = exchange;
+        this.raw = raw;
+        exchange.getAttributes().put(ATTRIBUTE, this);
+        exchange.getResponse().beforeCommit(() -> Mono.fromRunnable(() -> setHeaders(exchange)));
+    }
+
+    /** Later stages bring the request as more filters have changed it. Null if it did not pass the first filter. */
+    static @Nullable LimitedExchange of(ServerWebExchange exchange) {
+        LimitedExchange known = exchange.getAttribute(ATTRIBUTE);
+        if (known != null) {
+            known.exchange = exchange;
+        }
+        return known;
+    }
+
+    /** The exchange to pass on, whose body can be read again if its form has been. */
+    ServerWebExchange exchange() {
+        return exchange;
+    }
+
+    /** Charges what is due, or answers through the exchange as this stage has it. Tells whether the request may go on. */
+    Mono<Boolean> admit(HttpLimiter.Stage stage, ServerWebExchange through) {
+        return limiter.prefetch
+                .forStage(stage, this)
+                .then(Mono.defer(() -> ReactiveRequest.await(limiter.http.admitAsync(this, stage), this::scheduler)))
+                .flatMap(result -> {
+                    Refusal refused = result.get();
+                    return refused == null ? ADMITTED : refuse(refused, through).thenReturn(false);
+                });
+    }
+
+    /** Gives back what earlier stages charged, and makes the headers the refusal's. */
+    void beginRefusal(Refusal refused) {
+        refusal = refused;
+        refused();
+    }
+
+    /** Answers with the refusal, through the exchange as the refusing stage has it. */
+    Mono<Void> refuse(Refusal refused, ServerWebExchange through) {
+        beginRefusal(refused);
+        ServerHttpResponse response = through.getResponse();
+        return limiter.cors.apply(through).then(Mono.defer(() -> {
+            byte[] body = refused.body().getBytes(StandardCharsets.UTF_8);
+            HttpHeaders headers = response.getHeaders();
+            headers.clearContentHeaders();
+            headers.setLocation(null);
+            headers.set(HttpHeaders.CONTENT_TYPE, refused.contentType());
+            headers.setContentLength(body.length);
+            response.setStatusCode(HttpStatusCode.valueOf(refused.status()));
+            return response.writeWith(
+                    Mono.fromSupplier(() -> response.bufferFactory().wrap(body)));
+        }));
+    }
+
+    /** Runs once, as the response is committed. */
+    private void setHeaders(ServerWebExchange original) {
+        HttpHeaders headers = original.getResponse().getHeaders();
+        Responses responses = limiter.http.responses();
+        Refusal refused = refusal;
+        if (refused != null) {
+            // The application's own exception handler has the last word.
+            refused.headers().forEach((name, value) -> {
+                if (headers.getFirst(name) == null) {
+                    headers.set(name, value);
+                }
+            });
+        }
+        if ((refused != null || responses.describe(reservation().shown(), headers::set))
+                && original.getRequest().getHeaders().getOrigin() != null) {
+            headers.add(Responses.EXPOSE_HEADERS, responses.exposedHeaders());
+        }
+    }
+
+    @Override
+    public Mono<Void> identify() {
+        return identity != null
+                ? Mono.empty()
+                : exchange.getPrincipal()
+                        .cast(Object.class)
+                        .switchIfEmpty(ReactiveSecurity.context())
+                        .doOnNext(source -> identity = Identities.of(source))
+                        .then();
+    }
+
+    Mono<Void> readSession() {
+        return exchange.getSession()
+                .doOnNext(session -> ofSession = Identities.of(session.getAttribute(Identities.SESSION_CONTEXT)))
+                .then();
+    }
+
+    Mono<Void> lookUpHandler() {
+        return knownHandler() != null
+                ? Mono.empty()
+                : limiter.handlers
+                        .find(new DryRunExchange(exchange, new HttpHeaders()))
+                        .doOnNext(this::rememberHandler)
+                        .then();
+    }
+
+    Mono<Void> readForm() {
+        if (form != null || !FormRequest.isOne(request())) {
+            return Mono.empty();
+        }
+        return FormRequest.read(exchange)
+                .doOnNext(read -> exchange = read)
+                .flatMap(read -> read.getFormData().onErrorComplete())
+                .doOnNext(fields -> form = fields)
+                .then();
+    }
+
+    @Override
+    protected String path() {
+        return request().getPath().pathWithinApplication().value();
+    }
+
+    @Override
+    protected List<Policy> findPolicies(BooleanSupplier mayBeExempt) {
+        return limiter.match(method(), request().getPath().pathWithinApplication(), mayBeExempt);
+    }
+
+    @Override
+    protected ClientAddresses addresses() {
+        return limiter.addresses(raw);
+    }
+
+    @Override
+    protected @Nullable Address peer() {
+        return raw.peer();
+    }
+
+    @Override
+    protected List<String> rawHeaders(String name) {
+        return raw.lines(name);
+    }
+
+    @Override
+    protected @Nullable Identity findIdentity() {
+        return identity;
+    }
+
+    @Override
+    protected @Nullable Identity sessionIdentity() {
+        return ofSession;
+    }
+
+    /** True for a posted form under Spring Security, and for a post that is known to have no handler. */
+    @Override
+    protected boolean mayBeLogin() {
+        HandlerMatch found = knownHandler();
+        return method().equals("POST")
+                && ((limiter.http.isSecured() && FormRequest.isOne(request()))
+                        || (found != null
+                                && (found.handler() == null || found.handler() instanceof ResourceWebHandler)));
+    }
+
+    @Override
+    protected HandlerMatch findHandler() {
+        return HandlerLookup.fromAttributes(exchange, null);
+    }
+
+    @Override
+    public boolean isHandledBy(Method method) {
+        return HandlerMatch.isMethod(exchange.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE), method);
+    }
+
+    @Override
+    public Scheduler scheduler() {
+        return raw.eventLoop();
+    }
+
+    @Override
+    public void callFailed(Throwable failure) {
+        if (RefusalExceptions.ours(failure) != null) {
+            refusedCall = failure;
+        }
+    }
+
+    /** The exception of the last annotated call that was refused. */
+    @Nullable
+    Throwable refusedCall() {
+        return refusedCall;
+    }
+
+    /** WebFlux reads the query in some places and the form in others, so where the two differ neither counts. */
+    @Override
+    public @Nullable String param(String name) {
+        MultiValueMap<String, String> fields = form;
+        String posted = fields == null ? null : fields.getFirst(name);
+        String queried = request().getQueryParams().getFirst(name);
+        if (posted == null) {
+            return queried;
+        }
+        return queried == null || queried.equals(posted) ? posted : null;
+    }
+
+    boolean isAmbiguous(String name) {
+        MultiValueMap<String, String> fields = form;
+        return fields != null && fields.getFirst(name) != null && param(name) == null;
+    }
+
+    @Override
+    public String method() {
+        return request().getMethod().name();
+    }
+
+    @Override
+    public @Nullable String header(String name) {
+        return request().getHeaders().getFirst(name);
+    }
+
+    @Override
+    public ServerHttpRequest request() {
+        return exchange.getRequest();
+    }
+}

@@ -1,0 +1,113 @@
+package dev.ratelimit.web.reactive;
+
+import dev.ratelimit.key.Address;
+import io.netty.channel.Channel;
+import io.netty.util.AttributeKey;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import org.springframework.util.ClassUtils;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+import reactor.netty.Connection;
+import reactor.netty.http.server.HttpServerRequest;
+
+/**
+ * A request as it reached the server. By the first filter, Spring's {@code ForwardedHeaderTransformer} has hidden the
+ * forwarding header and passed its left-most entry off as the peer; Reactor Netty does the latter by itself.
+ */
+public final class RawRequest {
+
+    private static final boolean NETTY =
+            ClassUtils.isPresent("reactor.netty.http.server.HttpServerRequest", RawRequest.class.getClassLoader());
+
+    private final ServerHttpRequest request;
+
+    RawRequest(ServerHttpRequest request) {
+        this.request = request;
+    }
+
+    boolean isOnNetty() {
+        return NETTY && Netty.request(request) != null;
+    }
+
+    @Nullable
+    Address peer() {
+        // Without these headers, Netty's own answer is the socket's or the PROXY protocol's.
+        boolean forwarded =
+                !lines("X-Forwarded-For").isEmpty() || !lines("Forwarded").isEmpty();
+        SocketAddress peer = forwarded && isOnNetty() ? Netty.socketPeer(request) : request.getRemoteAddress();
+        if (!(peer instanceof InetSocketAddress inet)) {
+            return null;
+        }
+        return Address.parse(
+                inet.isUnresolved() ? inet.getHostString() : inet.getAddress().getHostAddress());
+    }
+
+    /** A header's lines, in order. */
+    List<String> lines(String name) {
+        return lines(request.getHeaders(), name);
+    }
+
+    /** The lines of a header among these, in order. */
+    public static List<String> lines(HttpHeaders headers, String name) {
+        if (headers.getFirst(name) == null) {
+            return List.of();
+        }
+        // The methods that give them directly have other signatures in Spring 6.
+        List<String> lines = new ArrayList<>(1);
+        headers.forEach((each, values) -> {
+            if (lines.isEmpty() && each.equalsIgnoreCase(name)) {
+                lines.addAll(values);
+            }
+        });
+        return lines;
+    }
+
+    /** The connection's event loop, which will write the response anyway. */
+    Scheduler eventLoop() {
+        return isOnNetty() ? Netty.eventLoop(request) : Schedulers.parallel();
+    }
+
+    /** A class of its own, so that it is loaded only with Reactor Netty. */
+    private static final class Netty {
+
+        /** Reactor Netty has no method that gives it once a forwarding header has been applied. */
+        private static final AttributeKey<SocketAddress> PROXIED_PEER =
+                AttributeKey.valueOf("remoteAddressFromProxyProtocol");
+
+        static @Nullable Object request(ServerHttpRequest request) {
+            try {
+                Object own = ServerHttpRequestDecorator.getNativeRequest(request);
+                return own instanceof HttpServerRequest && own instanceof Connection ? own : null;
+            } catch (IllegalStateException | IllegalArgumentException mock) {
+                return null;
+            }
+        }
+
+        /** The socket's peer, or the one that the PROXY protocol named for it. */
+        static @Nullable SocketAddress socketPeer(ServerHttpRequest request) {
+            Channel channel = ServerHttpRequestDecorator.<Connection>getNativeRequest(request)
+                    .channel();
+            // An HTTP/2 stream is a child of its connection.
+            for (Channel each = channel; each != null; each = each.parent()) {
+                if (each.hasAttr(PROXIED_PEER) && each.attr(PROXIED_PEER).get() != null) {
+                    return each.attr(PROXIED_PEER).get();
+                }
+            }
+            return channel.remoteAddress();
+        }
+
+        @SuppressWarnings("UnnecessaryMethodReference")
+        static Scheduler eventLoop(ServerHttpRequest request) {
+            Connection connection = ServerHttpRequestDecorator.getNativeRequest(request);
+            // As an ExecutorService, it would be interrupted by a cancellation.
+            return Schedulers.fromExecutor(connection.channel().eventLoop()::execute);
+        }
+    }
+}

@@ -1,0 +1,239 @@
+package dev.ratelimit.web.servlet;
+
+import dev.ratelimit.Refusal;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.PolicyCharge;
+import dev.ratelimit.expression.Identity;
+import dev.ratelimit.key.Address;
+import dev.ratelimit.security.Identities;
+import dev.ratelimit.web.HandlerMatch;
+import dev.ratelimit.web.HttpLimiter;
+import dev.ratelimit.web.LimitedRequest;
+import dev.ratelimit.web.Responses;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.ServletRequestWrapper;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpSession;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.nio.charset.StandardCharsets;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.util.LinkedCaseInsensitiveMap;
+import org.springframework.web.servlet.HandlerMapping;
+
+/** Reads a servlet request for the limiter, and writes the limiter's part of its response. */
+final class LimitedServletRequest extends LimitedRequest {
+
+    private final ServletLimiter limiter;
+    private final Responses responses;
+    private final HttpServletResponse response;
+    private volatile HttpServletRequest request;
+
+    /** The charges that the response's headers describe. */
+    private List<PolicyCharge> described = List.of();
+
+    private boolean hasHeaders;
+
+    LimitedServletRequest(ServletLimiter limiter, HttpServletRequest request, HttpServletResponse response) {
+        super(limiter.http);
+        this.limiter = limiter;
+        this.responses = limiter.http.responses();
+        this.request = request;
+        this.response = response;
+    }
+
+    void update(HttpServletRequest wrapped) {
+        request = wrapped;
+    }
+
+    /** Charges what is due, or answers through the response as this stage has it. Tells whether the request may go on. */
+    boolean admit(HttpLimiter.Stage stage, HttpServletResponse through) throws IOException {
+        Refusal refusal = limiter.http.admit(this, stage);
+        if (refusal == null) {
+            writeHeaders();
+        } else {
+            refuse(refusal, through);
+        }
+        return refusal == null;
+    }
+
+    boolean awaitsAnswer() {
+        return limiter.http.awaitsAnswer(this);
+    }
+
+    @Override
+    protected String path() {
+        return request.getRequestURI();
+    }
+
+    @Override
+    protected List<Policy> findPolicies(BooleanSupplier mayBeExempt) {
+        return limiter.routes().match(request, mayBeExempt);
+    }
+
+    @Override
+    protected @Nullable Address peer() {
+        return Address.parse(Objects.requireNonNullElse(unwrapped().getRemoteAddr(), ""));
+    }
+
+    @Override
+    protected List<String> rawHeaders(String name) {
+        HttpServletRequest raw = unwrapped();
+        return raw.getHeader(name) == null ? List.of() : Collections.list(raw.getHeaders(name));
+    }
+
+    /** Spring's ForwardedHeaderFilter hides the forwarding header, and passes its left-most entry off as the peer. */
+    private HttpServletRequest unwrapped() {
+        HttpServletRequest raw = request;
+        while (raw instanceof ServletRequestWrapper wrapper
+                && wrapper.getRequest() instanceof HttpServletRequest inner) {
+            raw = inner;
+        }
+        return raw;
+    }
+
+    @Override
+    protected @Nullable Identity findIdentity() {
+        Identity identity = Identities.current();
+        return identity != null ? identity : Identities.of(request.getUserPrincipal());
+    }
+
+    @Override
+    protected @Nullable Identity sessionIdentity() {
+        HttpSession session = limiter.security.isPresent() ? request.getSession(false) : null;
+        try {
+            return session == null ? null : Identities.of(session.getAttribute(Identities.SESSION_CONTEXT));
+        } catch (IllegalStateException signedOutMeanwhile) {
+            return null;
+        }
+    }
+
+    /** True for Spring Security's logins, and for posts that only a filter could answer. */
+    @Override
+    protected boolean mayBeLogin() {
+        return limiter.security.isLogin(request, response)
+                || (method().equals("POST") && !HandlerLookup.isController(handler()));
+    }
+
+    @Override
+    protected boolean isForward() {
+        return request.getDispatcherType() == DispatcherType.FORWARD;
+    }
+
+    @Override
+    protected HandlerMatch findHandler() {
+        Object chosen = request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE);
+        return rememberHandler(
+                chosen != null && request.getDispatcherType() == DispatcherType.REQUEST
+                        ? HandlerLookup.fromAttributes(request, chosen)
+                        : limiter.handlers.find(request).handler());
+    }
+
+    @Override
+    public boolean isHandledBy(Method method) {
+        return HandlerMatch.isMethod(request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE), method);
+    }
+
+    @Override
+    public String method() {
+        return request.getMethod();
+    }
+
+    @Override
+    public @Nullable String header(String name) {
+        return request.getHeader(name);
+    }
+
+    @Override
+    public @Nullable String param(String name) {
+        return request.getParameter(name);
+    }
+
+    @Override
+    public HttpServletRequest request() {
+        return request;
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality") // A reservation replaces its list whenever its figures change.
+    public void writeHeaders() {
+        List<PolicyCharge> shown = reservation().shown();
+        if (shown != described && !response.isCommitted()) {
+            removeHeaders();
+            described = shown;
+            hasHeaders = responses.describe(shown, response::setHeader);
+            exposeHeaders();
+        }
+    }
+
+    private void removeHeaders() {
+        if (hasHeaders) {
+            responses.headerNames().stream()
+                    .filter(response::containsHeader)
+                    .forEach(name -> response.setHeader(name, null));
+        }
+    }
+
+    /** Before Servlet 6.1 a container may ignore a null value, and only a reset removes a header. */
+    private void removeHeadersByReset() {
+        if (hasHeaders && responses.headerNames().stream().anyMatch(response::containsHeader)) {
+            Map<String, List<String>> others = new LinkedCaseInsensitiveMap<>();
+            response.getHeaderNames().forEach(name -> others.put(name, List.copyOf(response.getHeaders(name))));
+            responses.headerNames().forEach(others::remove);
+            response.reset();
+            others.forEach((name, values) -> values.forEach(value -> response.addHeader(name, value)));
+        }
+    }
+
+    /** Lets a browser's scripts read the headers. Call it again after CORS processing, which may have replaced the list. */
+    void exposeHeaders() {
+        if (hasHeaders
+                && request.getHeader(HttpHeaders.ORIGIN) != null
+                && !response.getHeaders(Responses.EXPOSE_HEADERS).contains(responses.exposedHeaders())) {
+            response.addHeader(Responses.EXPOSE_HEADERS, responses.exposedHeaders());
+        }
+    }
+
+    /** Gives back what earlier stages charged, and sets the refusal's headers. */
+    void beginRefusal(Refusal refusal) throws IOException {
+        if (response.isCommitted()) {
+            return;
+        }
+        refused();
+        removeHeaders();
+        removeHeadersByReset();
+        refusal.headers().forEach(response::setHeader);
+        described = reservation().shown();
+        hasHeaders = true;
+        if (request.getHeader(HttpHeaders.ORIGIN) != null) {
+            limiter.cors.apply(request, response);
+            exposeHeaders();
+        }
+    }
+
+    /** Answers with the refusal, through the response as the refusing stage has it. */
+    void refuse(Refusal refusal, HttpServletResponse through) throws IOException {
+        beginRefusal(refusal);
+        if (through.isCommitted()) {
+            return;
+        }
+        byte[] body = refusal.body().getBytes(StandardCharsets.UTF_8);
+        through.resetBuffer();
+        through.setStatus(refusal.status());
+        through.setContentType(refusal.contentType());
+        try {
+            var out = through.getOutputStream();
+            through.setContentLength(body.length);
+            out.write(body);
+        } catch (IllegalStateException writerInUse) {
+            through.getWriter().write(refusal.body());
+        }
+    }
+}

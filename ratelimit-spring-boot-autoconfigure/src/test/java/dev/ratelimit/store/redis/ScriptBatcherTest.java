@@ -1,0 +1,217 @@
+package dev.ratelimit.store.redis;
+
+import static dev.ratelimit.store.redis.RedisBackedApp.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.Limit;
+import dev.ratelimit.store.Action;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.FallbackStore;
+import dev.ratelimit.store.SystemTicker;
+import dev.ratelimit.support.Stores;
+import dev.ratelimit.testservers.Link;
+import dev.ratelimit.testservers.RedisServer;
+import dev.ratelimit.testservers.Workspace;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Scanner;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** How decisions travel to Redis. */
+@ExtendWith(ApplicationThreads.Logging.class)
+class ScriptBatcherTest {
+
+    private static final Limit WIDE = Stores.limit(Algorithm.SLIDING_WINDOW, "1000000/h");
+    private static final Duration UNHURRIED = Duration.ofSeconds(60);
+
+    static RedisStore connect(String url, Duration deadline) {
+        return RedisStore.connect(
+                new RedisTarget(List.of(RedisURI.create(url)), SslOptions.create()),
+                "app",
+                deadline,
+                new FallbackStore(new SystemTicker()),
+                new SystemTicker(),
+                false);
+    }
+
+    private static CompletableFuture<Charge> take(RedisStore store, Limit limit) {
+        return store.apply(Stores.charge(Action.TAKE, limit, Stores.key("a"), 1));
+    }
+
+    private static List<CompletableFuture<Charge>> trickle(RedisStore store, int decisions) {
+        return IntStream.range(0, decisions)
+                .mapToObj(i -> {
+                    LockSupport.parkNanos(2_000_000);
+                    return take(store, WIDE);
+                })
+                .toList();
+    }
+
+    private static List<Charge> joined(List<CompletableFuture<Charge>> answers) {
+        return answers.stream().map(CompletableFuture::join).toList();
+    }
+
+    /** Gives a busy machine many chances to see one quick round trip, and then leaves one call unanswered. */
+    private static CompletableFuture<Charge> holdACall(RedisServer redis, RedisStore store) {
+        Limit other = Stores.limit(Algorithm.FIXED_WINDOW, "1/h");
+        IntStream.range(0, 2_000).forEach(i -> take(store, other).join());
+        redis.freeze();
+        long calls = store.callCounts().calls();
+        CompletableFuture<Charge> held = take(store, other);
+        eventually().until(() -> store.callCounts().calls() > calls);
+        return held;
+    }
+
+    @Scenario
+    void onAFastLinkDecisionsThatArriveDuringACallLeaveTogetherInTheNext() {
+        try (RedisServer redis = RedisServer.start();
+                RedisStore store = connect(redis.url(), UNHURRIED)) {
+            var unused = holdACall(redis, store);
+            long calls = store.callCounts().calls();
+
+            List<CompletableFuture<Charge>> answers = trickle(store, 19);
+
+            assertThat(store.queued()).isEqualTo(19);
+            redis.thaw();
+            assertThat(joined(answers))
+                    .extracting(outcome -> (int) (WIDE.count() - outcome.remaining()))
+                    .isEqualTo(IntStream.rangeClosed(1, 19).boxed().toList());
+            assertThat(store.callCounts().calls()).isEqualTo(calls + 1);
+        }
+    }
+
+    @Scenario
+    void twentyDecisionsLeaveTogetherWithoutWaitingForTheCallAhead() {
+        try (RedisServer redis = RedisServer.start();
+                RedisStore store = connect(redis.url(), UNHURRIED)) {
+            var unused = holdACall(redis, store);
+            long calls = store.callCounts().calls();
+
+            List<CompletableFuture<Charge>> answers = trickle(store, 20);
+
+            eventually().until(() -> store.queued() == 0);
+            redis.thaw();
+            assertThat(joined(answers)).noneMatch(Charge::degraded);
+            assertThat(store.callCounts().calls()).isEqualTo(calls + 1);
+        }
+    }
+
+    @Scenario
+    void onASlowLinkNobodyWaitsOutTwoRoundTrips() {
+        try (RedisServer redis = RedisServer.start();
+                Link link = Link.to(redis.port()).delay(Duration.ofMillis(900));
+                RedisStore store = connect(link.url(), Duration.ofMillis(1_500))) {
+            assertThat(joined(trickle(store, 100))).noneMatch(Charge::degraded);
+        }
+    }
+
+    @Scenario
+    void decisionsBeyondTheBoundFallBackAtOnceAndNeverReachRedis() {
+        try (RedisServer redis = RedisServer.start();
+                RedisStore store = connect(redis.url(), UNHURRIED)) {
+            redis.freeze();
+
+            List<CompletableFuture<Charge>> answers =
+                    Stream.generate(() -> take(store, WIDE)).limit(60_000).toList();
+
+            long waiting = answers.stream().filter(answer -> !answer.isDone()).count();
+            assertThat(waiting).isBetween(45_000L, 55_000L);
+            redis.thaw();
+            assertThat(joined(answers)).filteredOn(Charge::degraded).hasSize((int) (60_000 - waiting));
+            assertThat(take(store, WIDE).join().remaining()).isEqualTo(WIDE.count() - waiting - 1);
+        }
+    }
+
+    @Scenario
+    void foreignValuesUnderOurKeysHarmNoDecisionInTheirCall() {
+        List<Limit> limits = Stream.of(Algorithm.values())
+                .map(algorithm -> Stores.limit(algorithm, "1/d"))
+                .toList();
+        try (RedisServer redis = RedisServer.start();
+                RedisStore store = connect(redis.url(), UNHURRIED)) {
+            limits.forEach(limit -> take(store, limit).join());
+            for (String key : redis.commands().keys("app:rl1:policy*")) {
+                redis.commands().del(key);
+                redis.commands().lpush(key, "foreign");
+            }
+            take(store, WIDE).join();
+            var unused = holdACall(redis, store);
+
+            List<CompletableFuture<Charge>> spoiled =
+                    limits.stream().map(limit -> take(store, limit)).toList();
+            CompletableFuture<Charge> bystander = take(store, WIDE);
+            redis.thaw();
+
+            assertThat(bystander.join().remaining()).isEqualTo(WIDE.count() - 2);
+            assertThat(joined(spoiled)).allMatch(outcome -> outcome.fits() && !outcome.degraded());
+        }
+    }
+
+    @Scenario
+    void timeInWhichTheConnectionsThreadCouldNotRunIsNotHeldAgainstRedis() {
+        try (RedisServer redis = RedisServer.start();
+                Link link = Link.to(redis.port());
+                RedisStore store = connect(link.url(), RedisBackedApp.DEADLINE)) {
+            link.delay(Duration.ofMillis(200));
+
+            CompletableFuture<List<CompletableFuture<Charge>>> stalled = take(store, WIDE)
+                    .thenApply(first -> {
+                        assertThat(Thread.currentThread().getName()).startsWith("ratelimit-redis-io");
+                        return trickle(store, 1_000);
+                    });
+
+            assertThat(joined(stalled.join())).noneMatch(Charge::degraded);
+        }
+    }
+
+    @Scenario
+    void aJustStartedJvmThatIsThenPausedSeesNoOutage() throws IOException, InterruptedException {
+        try (RedisServer redis = RedisServer.start();
+                Link link = Link.to(redis.port()).delay(Duration.ofMillis(20));
+                Workspace jvm = new Workspace();
+                Workspace shell = new Workspace()) {
+            String java =
+                    Path.of(System.getProperty("java.home"), "bin", "java").toString();
+            String classes = System.getProperty("java.class.path");
+            Process child = jvm.start(
+                    List.of(java, "-XX:TieredStopAtLevel=1", "-cp", classes, Spender.class.getName(), link.url()));
+            eventually().until(() -> redis.scriptCalls() > 10);
+
+            shell.run(List.of("/bin/sh", "-c", "kill -STOP %1$d; sleep 4; kill -CONT %1$d".formatted(child.pid())));
+            long calls = redis.scriptCalls();
+            eventually().until(() -> redis.scriptCalls() > calls + 10);
+            child.getOutputStream().close();
+
+            assertThat(child.waitFor()).isZero();
+            assertThat(jvm.output()).contains("Fell back 0 times").doesNotContain("Redis is unusable");
+        }
+    }
+
+    /** Always has decisions under way, until its input ends. */
+    static final class Spender {
+        public static void main(String[] arguments) {
+            CompletableFuture<?> told =
+                    CompletableFuture.supplyAsync(() -> new Scanner(System.in, StandardCharsets.UTF_8).hasNext());
+            List<CompletableFuture<Charge>> answers = new ArrayList<>();
+            try (RedisStore store = connect(arguments[0], RedisBackedApp.DEADLINE)) {
+                while (!told.isDone() && answers.size() < 30_000) {
+                    answers.addAll(trickle(store, 1));
+                }
+                long fallbacks =
+                        joined(answers).stream().filter(Charge::degraded).count();
+                System.out.println("Fell back " + fallbacks + " times");
+            }
+        }
+    }
+}
