@@ -17,11 +17,11 @@
   <description>Rate limits for Spring Boot, shared by all instances through Redis</description>
 
   <modules>
-    <module>test-servers</module>
+    <module>integration-tests/test-servers</module>
     <module>ratelimit-spring-boot-autoconfigure</module>
     <module>ratelimit-spring-boot-starter</module>
     <module>sample-app</module>
-    <module>spring-cloud-gateway-test</module>
+    <module>integration-tests/spring-cloud-gateway</module>
   </modules>
 
   <properties>

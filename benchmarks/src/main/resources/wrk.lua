@@ -16,6 +16,6 @@ end
 
 function done(summary)
   local errors = summary.errors
-  io.write(string.format('tally %d %d %d %d\n', summary.requests, errors.status,
+  io.write(string.format('result %d %d %d %d\n', summary.requests, errors.status,
     errors.connect + errors.read + errors.write + errors.timeout, summary.duration))
 end

@@ -1,13 +1,16 @@
 package dev.ratelimit;
 
-import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
@@ -24,31 +27,71 @@ class ArchitectureTest {
         slices().matching("dev.ratelimit.(**)").should().beFreeOfCycles().check(LIBRARY);
     }
 
+    /** Each package, and the library's other packages that it may use. The API is the empty name. */
+    private static final Map<String, List<String>> LAYERS = Map.ofEntries(
+            layer(""),
+            layer("client", ""),
+            layer("key"),
+            layer("policy"),
+            layer("expression", "key"),
+            layer("store", "key", "policy"),
+            layer("store.redis", "key", "policy", "store"),
+            layer("engine", "", "expression", "key", "policy", "store"),
+            layer("test", "engine", "store"),
+            layer("security", "expression"),
+            layer("aop", "", "engine", "expression", "security"),
+            layer("web", "", "aop", "engine", "expression", "key", "policy", "security"),
+            layer("config", "", "aop", "engine", "expression", "key", "policy", "store", "store.redis", "web"),
+            layer("web.servlet", "", "aop", "config", "engine", "expression", "key", "security", "web"),
+            layer("web.reactive", "", "aop", "config", "engine", "expression", "key", "policy", "security", "web"),
+            layer("web.gateway", "", "config", "engine", "expression", "key", "web", "web.reactive"),
+            layer("web.client", "", "client", "config", "engine", "expression", "key", "policy", "store"),
+            layer("override", "config", "engine", "key", "policy", "store", "store.redis"),
+            layer(
+                    "actuate",
+                    "config",
+                    "engine",
+                    "expression",
+                    "key",
+                    "override",
+                    "policy",
+                    "store",
+                    "store.redis",
+                    "web"),
+            layer("compat", "config", "engine", "store"));
+
     @Test
-    void theCoreIsPlainJavaAndEachLayerKnowsOnlyThoseBelow() {
-        usesOnly("dev.ratelimit");
-        usesOnly("dev.ratelimit.policy");
-        usesOnly("dev.ratelimit.store", "dev.ratelimit.policy", "com.github.benmanes..");
-        usesOnly("dev.ratelimit.store.memory", "dev.ratelimit.store", "dev.ratelimit.policy", "com.github.benmanes..");
-        usesOnly(
-                "dev.ratelimit.engine",
-                "dev.ratelimit",
-                "dev.ratelimit.store",
-                "dev.ratelimit.policy",
-                "com.github.benmanes..");
+    void everyPackageUsesOnlyTheLayersListedForIt() {
+        assertThat(LIBRARY.stream().map(JavaClass::getPackageName).distinct())
+                .containsExactlyInAnyOrderElementsOf(LAYERS.keySet());
+        LAYERS.forEach((name, allowed) -> noClasses()
+                .that()
+                .resideInAPackage(name)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(LAYERS.keySet().stream()
+                        .filter(other -> !other.equals(name) && !allowed.contains(other))
+                        .toArray(String[]::new))
+                .check(LIBRARY));
+    }
+
+    @Test
+    void theCoreTakesNoSpring() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("dev.ratelimit", "..key", "..policy", "..expression", "..store", "..engine")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("org.springframework..")
+                .check(LIBRARY);
     }
 
     @Test
     void eachOptionalLibraryStaysInItsAdapters() {
         confined("io.lettuce..", "..store.redis", "..config");
-        confined("io.micrometer..", "..actuate..", "..autoconfigure");
-        confined("jakarta.servlet..", "..web.servlet", "..web.gateway", "..autoconfigure");
-        confined(
-                "org.springframework.security..",
-                "dev.ratelimit.security",
-                "..web.servlet",
-                "..web.reactive",
-                "..autoconfigure");
+        confined("io.micrometer..", "..actuate");
+        confined("jakarta.servlet..", "..web.servlet", "..web.gateway");
+        confined("org.springframework.security..", "dev.ratelimit.security", "..web.servlet");
     }
 
     @Test
@@ -61,11 +104,6 @@ class ArchitectureTest {
     }
 
     @Test
-    void nothingDependsOnTheWiring() {
-        confined("dev.ratelimit.autoconfigure", "dev.ratelimit.autoconfigure");
-    }
-
-    @Test
     void namesSayWhatAClassIs() {
         noClasses().should().haveNameMatching(".*(Utils?|Helper|Manager|Impl)").check(LIBRARY);
     }
@@ -75,16 +113,10 @@ class ArchitectureTest {
         assertThat(LIBRARY).allMatch(type -> type.getPackage().isAnnotatedWith(NullMarked.class));
     }
 
-    private static void usesOnly(String layer, String... others) {
-        String[] allowed = Stream.concat(Stream.of(layer, "java..", "org.jspecify..", ""), Stream.of(others))
-                .toArray(String[]::new);
-        classes()
-                .that()
-                .resideInAPackage(layer)
-                .should()
-                .onlyDependOnClassesThat()
-                .resideInAnyPackage(allowed)
-                .check(LIBRARY);
+    private static Map.Entry<String, List<String>> layer(String name, String... allowed) {
+        UnaryOperator<String> qualified = each -> each.isEmpty() ? "dev.ratelimit" : "dev.ratelimit." + each;
+        return Map.entry(
+                qualified.apply(name), Stream.of(allowed).map(qualified).toList());
     }
 
     private static void confined(String library, String... users) {

@@ -35,6 +35,15 @@ record Goal(String subject, ToDoubleBiFunction<Result, Row> measure, Side side, 
         return new Goal("added p99", Result::addedP99Micros, Side.AT_MOST, bound, "%,.0f µs");
     }
 
+    static Goal bytesAllocated(double bound) {
+        return new Goal(
+                "allocation per decision",
+                (result, row) -> row.median(Figure.ALLOCATION),
+                Side.AT_MOST,
+                bound,
+                "%.0f B");
+    }
+
     static Goal bytesPerKey(double bound) {
         return new Goal(
                 "Redis memory per key", (result, row) -> row.median(Figure.REDIS_BYTES), Side.AT_MOST, bound, "%.0f B");

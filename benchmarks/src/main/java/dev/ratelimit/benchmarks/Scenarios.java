@@ -11,10 +11,10 @@ import dev.ratelimit.benchmarks.contenders.Contender;
 import dev.ratelimit.benchmarks.contenders.EntryPoint;
 import dev.ratelimit.benchmarks.contenders.Ours;
 import dev.ratelimit.benchmarks.contenders.Peer;
+import dev.ratelimit.benchmarks.measure.Comparison;
 import dev.ratelimit.benchmarks.measure.InMemory;
 import dev.ratelimit.benchmarks.measure.InMemoryBenchmark;
 import dev.ratelimit.benchmarks.measure.KeyMemory;
-import dev.ratelimit.benchmarks.measure.Race;
 import dev.ratelimit.benchmarks.measure.Work;
 import dev.ratelimit.benchmarks.measure.Work.Topology;
 import java.util.List;
@@ -42,7 +42,7 @@ final class Scenarios {
             new Scenario(
                     "many-keys",
                     "Exact, 64 threads, 10,000 keys",
-                    Race.CALLS,
+                    Comparison.CALLS,
                     USUAL,
                     EXACT,
                     Goal.timesBestPeer(2),
@@ -50,40 +50,41 @@ final class Scenarios {
             new Scenario(
                     "three-limits",
                     "Exact, 64 threads, three limits (user, address, global); ours by annotation",
-                    Race.CALLS,
+                    Comparison.CALLS,
                     USUAL.underThreeLimits(),
                     withExactPeers(Peer::called, OUR_METHOD),
                     Goal.timesBestPeer(4)),
-            new Scenario("hot-key", "Exact, 64 threads, one key", Race.CALLS, HOT_KEY, EXACT, Goal.timesBestPeer(1.2)),
+            new Scenario(
+                    "hot-key", "Exact, 64 threads, one key", Comparison.CALLS, HOT_KEY, EXACT, Goal.timesBestPeer(1.2)),
             new Scenario(
                     "one-thread",
                     "Exact, one thread, 10,000 keys",
-                    Race.CALLS,
+                    Comparison.CALLS,
                     Work.of(1, 10_000),
                     EXACT,
                     Goal.timesBestPeer(0.95)),
             new Scenario(
                     "flood",
                     "64 threads on a spent key",
-                    Race.CALLS,
+                    Comparison.CALLS,
                     HOT_KEY.asFlood(),
                     withExactPeers(
                             Peer::called,
                             OUR_BEAN,
                             Peer.BUCKET4J_DELAYED.called().forReference()),
-                    Goal.timesBestPeer(10),
+                    Goal.timesBestPeer(25),
                     Goal.percentReachingRedis(1, HOT_KEY.threads())),
             new Scenario(
                     "leased-many-keys",
                     "Leased, 64 threads, 10,000 keys",
-                    Race.CALLS,
+                    Comparison.CALLS,
                     USUAL.withLeases(),
                     LEASED,
                     Goal.timesBestPeer(3)),
             new Scenario(
                     "leased-hot-key",
                     "Leased, 64 threads, one key",
-                    Race.CALLS,
+                    Comparison.CALLS,
                     HOT_KEY.withLeases(),
                     LEASED,
                     Goal.timesBestPeer(10)),
@@ -97,42 +98,49 @@ final class Scenarios {
             new Scenario(
                     "http-one-limit",
                     "HTTP, 64 connections, 10,000 keys",
-                    Race.HTTP,
+                    Comparison.HTTP,
                     USUAL,
                     EXACT_HTTP,
                     Goal.addedTimeOfBestPeer(0.5)),
             new Scenario(
                     "http-three-limits",
                     "HTTP, 64 connections, three limits",
-                    Race.HTTP,
+                    Comparison.HTTP,
                     USUAL.underThreeLimits(),
                     EXACT_HTTP,
                     Goal.addedTimeOfBestPeer(0.33)),
             new Scenario(
                     "http-leased",
                     "HTTP, leased, 64 connections, 10,000 keys",
-                    Race.HTTP,
+                    Comparison.HTTP,
                     USUAL.withLeases(),
                     List.of(NO_LIMITER, Ours.leased(FILTER), Peer.BUCKET4J_DELAYED.behindFilter()),
                     Goal.timesNoLimiter(0.9)),
             new Scenario(
+                    "http-memory",
+                    "HTTP, no Redis, 64 connections, 10,000 keys",
+                    Comparison.HTTP,
+                    USUAL.on(Topology.NONE),
+                    List.of(NO_LIMITER, Ours.inMemory(FILTER), Peer.BUCKET4J_LOCAL.behindFilter()),
+                    Goal.timesNoLimiter(0.9)),
+            new Scenario(
                     "http-flood",
                     "HTTP, 64 connections on a spent key",
-                    Race.HTTP,
+                    Comparison.HTTP,
                     HOT_KEY.asFlood(),
                     List.of(NO_LIMITER, OUR_FILTER, Peer.BUCKET4J_BATCHING.behindFilter()),
                     Goal.timesNoLimiter(1)),
             new Scenario(
                     "http-latency",
                     "HTTP latency at half of capacity",
-                    Race.HTTP_AT_HALF_CAPACITY,
+                    Comparison.HTTP_AT_HALF_CAPACITY,
                     USUAL,
                     HTTP_ENTRY_POINTS,
                     Goal.addedP99Micros(1000)),
             new Scenario(
                     "http-latency-moderate",
                     "HTTP latency at 2,000 requests a second",
-                    Race.httpAt(2000),
+                    Comparison.httpAt(2000),
                     USUAL,
                     Stream.concat(
                                     HTTP_ENTRY_POINTS.stream(),
@@ -142,14 +150,14 @@ final class Scenarios {
             new Scenario(
                     "webflux-latency",
                     "WebFlux latency at 2,000 requests a second",
-                    Race.httpAt(2000),
+                    Comparison.httpAt(2000),
                     USUAL,
                     List.of(Peer.NO_LIMITER_ON_WEBFLUX, Ours.through("ours", EntryPoint.WEB_FILTER)),
                     Goal.addedP99Micros(1000)),
             new Scenario(
                     "client-latency",
                     "RestClient latency at 1,000 calls a second",
-                    Race.callsAt(1000),
+                    Comparison.callsAt(1000),
                     Work.of(4, 10_000),
                     List.of(Peer.NO_INTERCEPTOR, Ours.through("ours", EntryPoint.CLIENT)),
                     Goal.addedP99Micros(1000)));
@@ -158,7 +166,7 @@ final class Scenarios {
             new Scenario(
                     "algorithms",
                     "Each algorithm, 64 threads, 10,000 keys",
-                    Race.CALLS,
+                    Comparison.CALLS,
                     USUAL,
                     List.of(
                             Ours.algorithm("sliding-window"),
@@ -170,7 +178,7 @@ final class Scenarios {
             new Scenario(
                     "features",
                     "Other policies and entry points, 64 threads, 10,000 keys",
-                    Race.CALLS,
+                    Comparison.CALLS,
                     USUAL,
                     List.of(
                             OUR_BEAN,
@@ -185,7 +193,7 @@ final class Scenarios {
             new Scenario(
                     "http-features",
                     "HTTP by annotation; by filter with the endpoint exposed, and among many policies",
-                    Race.HTTP,
+                    Comparison.HTTP,
                     USUAL,
                     Stream.concat(
                                     HTTP_ENTRY_POINTS.stream(),
@@ -194,19 +202,19 @@ final class Scenarios {
             new Scenario(
                     "cluster",
                     "Three primaries, 64 threads, 10,000 keys",
-                    Race.CALLS,
+                    Comparison.CALLS,
                     USUAL.on(Topology.CLUSTER),
                     List.of(OUR_BEAN, LUA)),
             new Scenario(
                     "cluster-three-limits",
                     "Three primaries, 64 threads, three limits",
-                    Race.CALLS,
+                    Comparison.CALLS,
                     USUAL.underThreeLimits().on(Topology.CLUSTER),
                     List.of(OUR_METHOD, LUA)),
             new Scenario(
                     "cluster-hot-key",
                     "Three primaries, 64 threads, one key",
-                    Race.CALLS,
+                    Comparison.CALLS,
                     HOT_KEY.on(Topology.CLUSTER),
                     List.of(OUR_BEAN, Ours.sharded(), LUA)),
             distant(1),
@@ -218,13 +226,17 @@ final class Scenarios {
                     "No Redis, one thread, 10,000 keys (JMH)",
                     new InMemory(),
                     Work.of(1, 10_000),
-                    InMemoryBenchmark.CONTENDERS),
+                    InMemoryBenchmark.CONTENDERS,
+                    Goal.timesBestPeer(1),
+                    Goal.bytesAllocated(200)),
             new Scenario(
                     "memory-store-hot-key",
                     "No Redis, two threads, one key (JMH)",
                     new InMemory(),
                     Work.of(2, 1),
-                    InMemoryBenchmark.CONTENDERS));
+                    InMemoryBenchmark.CONTENDERS,
+                    Goal.timesBestPeer(1),
+                    Goal.bytesAllocated(200)));
 
     private Scenarios() {}
 
@@ -232,7 +244,7 @@ final class Scenarios {
         return new Scenario(
                 "keys-" + count,
                 "Exact, 64 threads, keys: " + count,
-                Race.CALLS,
+                Comparison.CALLS,
                 Work.of(64, count),
                 List.of(OUR_BEAN, LUA));
     }
@@ -241,7 +253,7 @@ final class Scenarios {
         return new Scenario(
                 "distant-" + threads,
                 "Redis 1 ms away, 10,000 keys, threads: " + threads,
-                Race.CALLS,
+                Comparison.CALLS,
                 Work.of(threads, 10_000).on(Topology.DISTANT),
                 List.of(OUR_BEAN, LUA),
                 Goal.timesBestPeer(1));

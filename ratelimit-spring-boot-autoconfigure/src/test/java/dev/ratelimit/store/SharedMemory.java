@@ -16,13 +16,14 @@ public final class SharedMemory implements Store {
         usage = new KeyStates(clock);
     }
 
+    /** The calls that asked for permits. Refunds are not counted. */
     public long calls() {
         return calls;
     }
 
     @Override
     public CompletableFuture<Void> apply(List<? extends Charge> charges) {
-        calls++;
+        calls += charges.get(0).action().asks() ? 1 : 0;
         List<Charge> received = charges.stream().map(this::received).toList();
         memory.apply(received).join();
         for (int i = 0; i < charges.size(); i++) {

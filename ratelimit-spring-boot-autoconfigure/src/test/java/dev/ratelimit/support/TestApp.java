@@ -82,7 +82,7 @@ public final class TestApp implements AutoCloseable {
 
         public TestApp start() {
             String excluded = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
-                    .filter(name -> !secured && name.startsWith("org.springframework.boot.security."))
+                    .filter(name -> !secured && name.contains(".security."))
                     .collect(Collectors.joining(","));
             properties.merge("spring.autoconfigure.exclude", excluded, (own, added) -> own + "," + added);
             String[] arguments =

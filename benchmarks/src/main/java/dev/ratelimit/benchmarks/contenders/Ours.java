@@ -37,6 +37,14 @@ public final class Ours {
                 allowance -> limitWith(allowance, "consistency", "leased"));
     }
 
+    public static Contender inMemory(EntryPoint entryPoint) {
+        return contender(
+                "ours-memory",
+                entryPoint,
+                Admits.THE_ALLOWANCE,
+                allowance -> Map.of(USER + "limit", perPeriod(allowance), "ratelimit.store", "memory"));
+    }
+
     public static Contender sharded() {
         return contender(
                 "ours-sharded",

@@ -26,7 +26,7 @@ public final class InMemory implements Measurement {
         List<Row> rows = contenders.stream().map(Row::new).toList();
         for (Row row : rows) {
             row.attempt(() -> {
-                Trial.run(row.contender(), Setup.withoutRedis(Setup.TIGHT), work.threads());
+                CorrectnessCheck.run(row.contender(), Setup.withoutRedis(Setup.TIGHT), work.threads());
                 for (IterationResult round : fork(row.contender(), work, timing)
                         .getAggregatedResult()
                         .getIterationResults()) {

@@ -5,5 +5,5 @@ import java.time.Duration;
 /** A way to keep a contender busy for a while. */
 interface Load {
 
-    Tally apply(Crowd crowd, Duration duration);
+    LoadResult apply(LoadGenerator generator, Duration duration);
 }

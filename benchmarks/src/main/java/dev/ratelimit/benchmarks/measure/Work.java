@@ -10,6 +10,8 @@ package dev.ratelimit.benchmarks.measure;
 public record Work(int threads, int keys, boolean threeLimits, boolean flood, boolean leased, Topology topology) {
 
     public enum Topology {
+        /** Contenders keep usage in their own memory. */
+        NONE,
         SINGLE,
         CLUSTER,
         /** One server, a millisecond's round trip away. */

@@ -18,21 +18,22 @@ import org.springframework.core.io.ClassPathResource;
 /** HTTP load from wrk, which leaves more of the machine to the server than a Java client would. */
 final class Wrk {
 
-    private static final Pattern TALLY = Pattern.compile("tally (\\d+) (\\d+) (\\d+) (\\d+)");
+    private static final Pattern RESULT = Pattern.compile("result (\\d+) (\\d+) (\\d+) (\\d+)");
 
     private Wrk() {}
 
     /** Runs for whole seconds, rounded up. wrk cannot tell a 429 from another error status. */
-    static Tally flatOut(Crowd crowd, Duration duration) {
-        Server server = (Server) crowd.limiter();
+    static LoadResult flatOut(LoadGenerator generator, Duration duration) {
+        Server server = (Server) generator.limiter();
         try (Workspace workspace = new Workspace()) {
             workspace.write("wrk.lua", new ClassPathResource("wrk.lua").getContentAsString(UTF_8));
             workspace.write(
-                    "requests", crowd.callers().stream().map(server::request).collect(joining()));
+                    "requests",
+                    generator.callers().stream().map(server::request).collect(joining()));
             return parse(workspace.run(List.of(
                     "wrk",
                     "--threads=1",
-                    "--connections=" + crowd.threads(),
+                    "--connections=" + generator.threads(),
                     "--duration=" + duration.plusMillis(999).toSeconds(),
                     "--timeout=10",
                     "--script=wrk.lua",
@@ -45,13 +46,13 @@ final class Wrk {
         }
     }
 
-    private static Tally parse(String output) {
-        Matcher tally = TALLY.matcher(output);
-        FailedCheck.unless(tally.find(), "wrk printed no tally: " + output);
-        long answered = Long.parseLong(tally.group(1));
-        long refused = Long.parseLong(tally.group(2));
-        long failed = Long.parseLong(tally.group(3));
-        Duration elapsed = Duration.of(Long.parseLong(tally.group(4)), ChronoUnit.MICROS);
-        return new Tally(answered - refused, refused, failed, "socket errors", elapsed, List.of());
+    private static LoadResult parse(String output) {
+        Matcher result = RESULT.matcher(output);
+        FailedCheck.unless(result.find(), "wrk printed no result: " + output);
+        long answered = Long.parseLong(result.group(1));
+        long refused = Long.parseLong(result.group(2));
+        long failed = Long.parseLong(result.group(3));
+        Duration elapsed = Duration.of(Long.parseLong(result.group(4)), ChronoUnit.MICROS);
+        return new LoadResult(answered - refused, refused, failed, "socket errors", elapsed, List.of());
     }
 }

@@ -2,7 +2,7 @@ package dev.ratelimit.benchmarks.soak;
 
 import dev.ratelimit.testservers.RedisServer;
 
-/** What happens to Redis in an episode. */
+/** What happens to Redis in an run. */
 enum Fault {
     NONE,
     FROZEN,

@@ -1,8 +1,8 @@
 package dev.ratelimit.benchmarks.soak;
 
 import dev.ratelimit.benchmarks.contenders.Caller;
-import dev.ratelimit.benchmarks.measure.Crowd;
-import dev.ratelimit.benchmarks.measure.Tally;
+import dev.ratelimit.benchmarks.measure.LoadGenerator;
+import dev.ratelimit.benchmarks.measure.LoadResult;
 import dev.ratelimit.benchmarks.soak.InstanceMain.Question;
 import dev.ratelimit.testservers.RedisServer;
 import java.time.Duration;
@@ -40,23 +40,23 @@ public final class Soak {
                 Instance first = new Instance(redis.url());
                 Instance second = new Instance(redis.url())) {
             Soak soak = new Soak(redis, List.of(first, second));
-            List<Episode> episodes = new ArrayList<>();
-            soak.episode(Fault.NONE); // To warm up.
-            episodes.add(soak.episode(Fault.NONE));
+            List<FaultRun> runs = new ArrayList<>();
+            soak.run(Fault.NONE); // To warm up.
+            runs.add(soak.run(Fault.NONE));
             for (int cycle = 0; cycle < cycles; cycle++) {
-                episodes.add(soak.episode(Fault.FROZEN));
-                episodes.add(soak.episode(Fault.KILLED));
+                runs.add(soak.run(Fault.FROZEN));
+                runs.add(soak.run(Fault.KILLED));
             }
-            SoakReport report = new SoakReport(episodes);
+            SoakReport report = new SoakReport(runs);
             System.out.print(report.markdown());
             return report.passed();
         }
     }
 
-    private Episode episode(Fault fault) {
+    private FaultRun run(Fault fault) {
         System.err.println("Fault: " + fault);
         long fallbacksBefore = total(Question.FALLBACKS);
-        List<CompletableFuture<Tally>> loads =
+        List<CompletableFuture<LoadResult>> loads =
                 instances.stream().map(this::startLoad).toList();
         pause(BEFORE);
         fault.begin(redis);
@@ -65,7 +65,7 @@ public final class Soak {
         Duration recovery = watchRecovery(loads);
         long scriptCalls = redis.scriptCalls();
         instances.forEach(instance -> instance.admit(callers.get(0)));
-        return new Episode(
+        return new FaultRun(
                 fault,
                 loads.stream().map(CompletableFuture::join).toList(),
                 total(Question.FALLBACKS) - fallbacksBefore,
@@ -75,14 +75,14 @@ public final class Soak {
                 total(Question.THREADS));
     }
 
-    private CompletableFuture<Tally> startLoad(Instance instance) {
-        Crowd crowd = new Crowd(instance, callers, CONNECTIONS);
+    private CompletableFuture<LoadResult> startLoad(Instance instance) {
+        LoadGenerator generator = new LoadGenerator(instance, callers, CONNECTIONS);
         return CompletableFuture.supplyAsync(
-                () -> crowd.paced(REQUESTS_PER_SECOND, BEFORE.plus(OUTAGE).plus(AFTER)),
+                () -> generator.paced(REQUESTS_PER_SECOND, BEFORE.plus(OUTAGE).plus(AFTER)),
                 load -> new Thread(load).start());
     }
 
-    private Duration watchRecovery(List<CompletableFuture<Tally>> loads) {
+    private Duration watchRecovery(List<CompletableFuture<LoadResult>> loads) {
         long usableAt = System.nanoTime();
         long lastFallbackAt = usableAt;
         long seen = total(Question.FALLBACKS);

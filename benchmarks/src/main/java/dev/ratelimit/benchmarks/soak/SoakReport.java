@@ -2,15 +2,15 @@ package dev.ratelimit.benchmarks.soak;
 
 import static dev.ratelimit.benchmarks.measure.MarkdownTable.cell;
 
+import dev.ratelimit.benchmarks.measure.LoadResult;
 import dev.ratelimit.benchmarks.measure.MarkdownTable;
-import dev.ratelimit.benchmarks.measure.Tally;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Predicate;
 
-/** The episodes of a soak, and what must hold of them. The first has no fault; then come the cycles. */
-record SoakReport(List<Episode> episodes) {
+/** The runs of a soak, and what must hold of them. The first has no fault; then come the cycles. */
+record SoakReport(List<FaultRun> runs) {
 
     private static final int END_OF_FIRST_CYCLE = 2;
 
@@ -31,18 +31,18 @@ record SoakReport(List<Episode> episodes) {
                 "Live heap, MB",
                 "Threads",
                 "Note"));
-        for (Episode episode : episodes) {
+        for (FaultRun run : runs) {
             figures.add(List.of(
-                    episode.fault().name().toLowerCase(Locale.ROOT),
-                    Long.toString(episode.requests()),
-                    Long.toString(episode.failed()),
-                    Long.toString(episode.fallbacks()),
-                    cell("%.0f", episode.worstAddedMillis()),
-                    Long.toString(episode.recovery().toMillis()),
-                    cell("%.1f", episode.heapBytes() / 1e6),
-                    Long.toString(episode.threads()),
-                    episode.tallies().stream()
-                            .map(Tally::failure)
+                    run.fault().name().toLowerCase(Locale.ROOT),
+                    Long.toString(run.requests()),
+                    Long.toString(run.failed()),
+                    Long.toString(run.fallbacks()),
+                    cell("%.0f", run.worstAddedMillis()),
+                    Long.toString(run.recovery().toMillis()),
+                    cell("%.1f", run.heapBytes() / 1e6),
+                    Long.toString(run.threads()),
+                    run.results().stream()
+                            .map(LoadResult::failure)
                             .max(String::compareTo)
                             .orElseThrow()));
         }
@@ -53,19 +53,19 @@ record SoakReport(List<Episode> episodes) {
 
     private List<Check> checks() {
         List<Check> checks = new ArrayList<>(List.of(
-                always("No request failed", episode -> episode.failed() == 0),
+                always("No request failed", run -> run.failed() == 0),
                 always(
                         "Decisions were made without Redis in each outage, and only then",
-                        episode -> (episode.fallbacks() > 0) == (episode.fault() != Fault.NONE)),
+                        run -> (run.fallbacks() > 0) == (run.fault() != Fault.NONE)),
                 always(
                         "Added latency within the 250 ms deadline and 100 ms more",
-                        episode -> episode.worstAddedMillis() <= 350),
+                        run -> run.worstAddedMillis() <= 350),
                 always(
                         "Back on Redis within 5 s",
-                        episode -> episode.backOnRedis() && episode.recovery().toMillis() <= 5000)));
-        Episode settled = episodes.get(END_OF_FIRST_CYCLE);
-        Episode last = episodes.get(episodes.size() - 1);
-        if (episodes.size() - 1 > END_OF_FIRST_CYCLE) {
+                        run -> run.backOnRedis() && run.recovery().toMillis() <= 5000)));
+        FaultRun settled = runs.get(END_OF_FIRST_CYCLE);
+        FaultRun last = runs.get(runs.size() - 1);
+        if (runs.size() - 1 > END_OF_FIRST_CYCLE) {
             checks.add(
                     new Check("Heap within 10% of the first cycle's", last.heapBytes() <= settled.heapBytes() * 1.1));
             checks.add(new Check("Threads within 2 of the first cycle's", last.threads() <= settled.threads() + 2));
@@ -73,7 +73,7 @@ record SoakReport(List<Episode> episodes) {
         return checks;
     }
 
-    private Check always(String claim, Predicate<Episode> condition) {
-        return new Check(claim, episodes.stream().allMatch(condition));
+    private Check always(String claim, Predicate<FaultRun> condition) {
+        return new Check(claim, runs.stream().allMatch(condition));
     }
 }

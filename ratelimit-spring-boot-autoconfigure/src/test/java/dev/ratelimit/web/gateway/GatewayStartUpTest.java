@@ -7,6 +7,7 @@ import dev.ratelimit.config.RateLimitAutoConfiguration;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.mock.web.MockFilterChain;
 import org.springframework.mock.web.MockHttpServletRequest;
@@ -27,7 +28,7 @@ class GatewayStartUpTest {
 
     @Test
     void anApplicationIsNoGatewayUnlessItSaysSo() {
-        application.run(context -> assertThat(context).doesNotHaveBean(Gateway.class));
+        application.run(context -> assertThat(context).doesNotHaveBean(FilterRegistrationBean.class));
     }
 
     @Test
@@ -110,7 +111,7 @@ class GatewayStartUpTest {
         request.setRemoteAddr(peer);
         request.addHeader("X-Forwarded-For", "192.0.2.1");
         MockHttpServletResponse response = new MockHttpServletResponse();
-        new GatewayFilter(context.getBean(Gateway.class)).doFilter(request, response, new MockFilterChain());
+        context.getBean(FilterRegistrationBean.class).getFilter().doFilter(request, response, new MockFilterChain());
         return response.getStatus();
     }
 }

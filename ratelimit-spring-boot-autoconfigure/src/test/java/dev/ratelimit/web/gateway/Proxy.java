@@ -70,9 +70,9 @@ enum Proxy {
                 "127.0.0.1:8080",
                 "127.0.0.1:" + servicePort);
         int port = FreePort.reserve();
-        String threads = workspace.directory().toString();
+        String home = workspace.directory().toString();
         Process process = workspace.start(Stream.concat(
-                        Stream.of("env", "XDG_CONFIG_HOME=" + threads, "XDG_DATA_HOME=" + threads, binary.toString()),
+                        Stream.of("env", "XDG_CONFIG_HOME=" + home, "XDG_DATA_HOME=" + threads, binary.toString()),
                         arguments(configuration, port, workspace).stream())
                 .toList());
         await().atMost(Duration.ofSeconds(60)).until(() -> !process.isAlive() || listens(port));

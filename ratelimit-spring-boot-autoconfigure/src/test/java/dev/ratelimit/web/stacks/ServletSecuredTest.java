@@ -32,7 +32,7 @@ class ServletSecuredTest extends SecuredBehaviour {
     static class Security {
 
         @Bean
-        SecurityFilterChain chain(HttpSecurity http) {
+        SecurityFilterChain chain(HttpSecurity http) throws Exception {
             return http.authorizeHttpRequests(paths -> paths.requestMatchers("/private/**")
                             .authenticated()
                             .requestMatchers("/forbidden")

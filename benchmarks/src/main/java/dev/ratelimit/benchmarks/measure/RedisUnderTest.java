@@ -8,20 +8,20 @@ import java.time.Duration;
 import java.util.List;
 
 /** The Redis that the contenders of one scenario share, and its own account of what they cost it. */
-record Backend(Work work, String url, List<RedisServer> primaries, Runnable stop) implements AutoCloseable {
+record RedisUnderTest(Work work, String url, List<RedisServer> primaries, Runnable stop) implements AutoCloseable {
 
-    static Backend start(Work work) {
+    static RedisUnderTest start(Work work) {
         if (work.topology() == Work.Topology.CLUSTER) {
             // Under full load a node can be slow to answer, and no failover is wanted here.
             RedisCluster cluster = RedisCluster.start("--cluster-node-timeout", "15000");
-            return new Backend(work, cluster.url(), cluster.primaries(), cluster::close);
+            return new RedisUnderTest(work, cluster.url(), cluster.primaries(), cluster::close);
         }
         RedisServer server = RedisServer.start();
-        if (work.topology() == Work.Topology.SINGLE) {
-            return new Backend(work, server.url(), List.of(server), server::close);
+        if (work.topology() != Work.Topology.DISTANT) {
+            return new RedisUnderTest(work, server.url(), List.of(server), server::close);
         }
         Link link = Link.to(server.port()).delay(Duration.ofMillis(1));
-        return new Backend(work, link.url(), List.of(server), () -> {
+        return new RedisUnderTest(work, link.url(), List.of(server), () -> {
             link.close();
             server.close();
         });

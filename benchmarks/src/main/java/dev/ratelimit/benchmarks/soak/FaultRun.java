@@ -1,6 +1,6 @@
 package dev.ratelimit.benchmarks.soak;
 
-import dev.ratelimit.benchmarks.measure.Tally;
+import dev.ratelimit.benchmarks.measure.LoadResult;
 import java.time.Duration;
 import java.util.List;
 
@@ -10,9 +10,9 @@ import java.util.List;
  * @param recovery from Redis being usable until the last decision made without it
  * @param backOnRedis whether a last request to each instance reached Redis
  */
-record Episode(
+record FaultRun(
         Fault fault,
-        List<Tally> tallies,
+        List<LoadResult> results,
         long fallbacks,
         Duration recovery,
         boolean backOnRedis,
@@ -20,18 +20,18 @@ record Episode(
         long threads) {
 
     long requests() {
-        return tallies.stream().mapToLong(Tally::requests).sum();
+        return results.stream().mapToLong(LoadResult::requests).sum();
     }
 
     /** The allowance is ample, so a refusal is a failure too. */
     long failed() {
-        return requests() - tallies.stream().mapToLong(Tally::admitted).sum();
+        return requests() - results.stream().mapToLong(LoadResult::admitted).sum();
     }
 
     /** The slowest request, less the usual one. */
     double worstAddedMillis() {
-        return tallies.stream()
-                .mapToDouble(tally -> (tally.latencyMicros(1) - tally.latencyMicros(0.5)) / 1000)
+        return results.stream()
+                .mapToDouble(result -> (result.latencyMicros(1) - result.latencyMicros(0.5)) / 1000)
                 .max()
                 .orElseThrow();
     }

@@ -6,6 +6,7 @@
     <groupId>dev.ratelimit</groupId>
     <artifactId>ratelimit-parent</artifactId>
     <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>test-servers</artifactId>

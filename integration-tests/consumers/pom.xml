@@ -19,6 +19,7 @@
     <module>shop</module>
     <module>worker</module>
     <module>own-redis</module>
+    <module>both-stacks</module>
   </modules>
 
   <properties>

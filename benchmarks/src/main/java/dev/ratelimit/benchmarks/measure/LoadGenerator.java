@@ -20,51 +20,51 @@ import java.util.stream.Stream;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** Threads that call a limiter together. */
-public record Crowd(Limiter limiter, List<Caller> callers, int threads) {
+public record LoadGenerator(Limiter limiter, List<Caller> callers, int threads) {
 
     private static final Executor THREADS = Executors.newCachedThreadPool(new CustomizableThreadFactory("caller-"));
 
     /** Random callers, each thread asking again as soon as it has its answer. */
-    Tally flatOut(Duration duration) {
+    LoadResult flatOut(Duration duration) {
         AtomicBoolean timeUp = new AtomicBoolean();
         Executor afterDuration =
                 CompletableFuture.delayedExecutor(duration.toNanos(), TimeUnit.NANOSECONDS, Runnable::run);
-        return run(() -> afterDuration.execute(() -> timeUp.set(true)), member -> {
+        return run(() -> afterDuration.execute(() -> timeUp.set(true)), worker -> {
             while (!timeUp.get()) {
-                member.ask(anyCaller());
+                worker.ask(anyCaller());
             }
         });
     }
 
     /** The same, from one thread. */
-    Tally alone(Duration duration) {
-        return new Crowd(limiter, callers, 1).flatOut(duration);
+    LoadResult alone(Duration duration) {
+        return new LoadGenerator(limiter, callers, 1).flatOut(duration);
     }
 
     /** Every caller, this many times. */
-    Tally each(int times) {
+    LoadResult each(int times) {
         AtomicInteger next = new AtomicInteger();
-        return run(() -> {}, member -> {
+        return run(() -> {}, worker -> {
             for (int n = next.getAndIncrement(); n < times * callers.size(); n = next.getAndIncrement()) {
-                member.ask(callers.get(n % callers.size()));
+                worker.ask(callers.get(n % callers.size()));
             }
         });
     }
 
     /** Random callers at an even rate. Latency runs from when a request was due, so a stall counts for all it delays. */
-    public Tally paced(double perSecond, Duration duration) {
+    public LoadResult paced(double perSecond, Duration duration) {
         AtomicInteger next = new AtomicInteger();
         AtomicLong start = new AtomicLong();
         double requests = perSecond * duration.toNanos() / 1e9;
         // The first is due a little later, when every thread has woken.
-        return run(() -> start.set(System.nanoTime() + 5_000_000), member -> {
+        return run(() -> start.set(System.nanoTime() + 5_000_000), worker -> {
             for (int n = next.getAndIncrement(); n < requests; n = next.getAndIncrement()) {
                 long due = start.get() + (long) (n * 1e9 / perSecond);
                 while (due - System.nanoTime() > 0) {
                     LockSupport.parkNanos(due - System.nanoTime());
                 }
-                member.ask(anyCaller());
-                member.latencies.add(System.nanoTime() - due);
+                worker.ask(anyCaller());
+                worker.latencies.add(System.nanoTime() - due);
             }
         });
     }
@@ -73,17 +73,17 @@ public record Crowd(Limiter limiter, List<Caller> callers, int threads) {
         return callers.get(ThreadLocalRandom.current().nextInt(callers.size()));
     }
 
-    private Tally run(Runnable onStart, Consumer<Member> script) {
+    private LoadResult run(Runnable onStart, Consumer<Worker> script) {
         Phaser ready = new Phaser(threads + 1);
         Phaser go = new Phaser(1);
-        List<CompletableFuture<Member>> running = Stream.generate(() -> CompletableFuture.supplyAsync(
+        List<CompletableFuture<Worker>> running = Stream.generate(() -> CompletableFuture.supplyAsync(
                         () -> {
-                            // Made by its own thread, so that no two members' counters share a cache line.
-                            Member member = new Member(limiter);
+                            // Made by its own thread, so that no two workers' counters share a cache line.
+                            Worker worker = new Worker(limiter);
                             ready.arrive();
                             go.awaitAdvance(0);
-                            script.accept(member);
-                            return member;
+                            script.accept(worker);
+                            return worker;
                         },
                         THREADS))
                 .limit(threads)
@@ -92,28 +92,28 @@ public record Crowd(Limiter limiter, List<Caller> callers, int threads) {
         onStart.run();
         long start = System.nanoTime();
         go.arrive();
-        List<Member> members = running.stream().map(CompletableFuture::join).toList();
-        return sum(members, Duration.ofNanos(System.nanoTime() - start));
+        List<Worker> workers = running.stream().map(CompletableFuture::join).toList();
+        return sum(workers, Duration.ofNanos(System.nanoTime() - start));
     }
 
-    private static Tally sum(List<Member> members, Duration elapsed) {
-        return new Tally(
-                members.stream().mapToLong(member -> member.admitted).sum(),
-                members.stream().mapToLong(member -> member.refused).sum(),
-                members.stream().mapToLong(member -> member.failed).sum(),
-                members.stream()
-                        .filter(member -> member.failed > 0)
-                        .map(member -> member.failure)
+    private static LoadResult sum(List<Worker> workers, Duration elapsed) {
+        return new LoadResult(
+                workers.stream().mapToLong(worker -> worker.admitted).sum(),
+                workers.stream().mapToLong(worker -> worker.refused).sum(),
+                workers.stream().mapToLong(worker -> worker.failed).sum(),
+                workers.stream()
+                        .filter(worker -> worker.failed > 0)
+                        .map(worker -> worker.failure)
                         .findAny()
                         .orElse(""),
                 elapsed,
-                members.stream()
-                        .flatMap(member -> member.latencies.stream())
+                workers.stream()
+                        .flatMap(worker -> worker.latencies.stream())
                         .sorted()
                         .toList());
     }
 
-    private static final class Member {
+    private static final class Worker {
 
         private final Limiter limiter;
         private final List<Long> latencies = new ArrayList<>();
@@ -122,7 +122,7 @@ public record Crowd(Limiter limiter, List<Caller> callers, int threads) {
         private long failed;
         private String failure = "";
 
-        Member(Limiter limiter) {
+        Worker(Limiter limiter) {
             this.limiter = limiter;
         }
 
