@@ -16,9 +16,8 @@ import java.lang.annotation.Target;
  * {@link #cost} and {@link #fallback} may be set.
  *
  * <p>On a class or interface it covers each public method, and each request handler that is not private, that has no
- * {@code @RateLimited} of its own; start-up fails if there is none. It may be
- * repeated, and used as a meta-annotation. Every attribute resolves <code>${placeholders}</code> and is written like the
- * policy property of the same name.
+ * {@code @RateLimited} of its own; start-up fails if there is none. It may be repeated, and used as a meta-annotation.
+ * Every attribute resolves <code>${placeholders}</code> and is written like the policy property of the same name.
  */
 @Documented
 @Repeatable(RateLimited.All.class)
@@ -83,7 +82,7 @@ public @interface RateLimited {
     /** {@code exact} (the default) or {@code leased}. */
     String consistency() default "";
 
-    /** The number of sibling keys that a hot key is split over. */
+    /** The number of Redis keys that a hot key is split over. */
     String shards() default "";
 
     /**

@@ -21,7 +21,9 @@ public interface RateLimiter {
     /** As {@link #tryAcquire(String, String, long)}, without blocking the caller. */
     CompletionStage<Decision> tryAcquireAsync(String policy, @Nullable String key, long cost);
 
-    /** Tells what is left, and whether a cost of 1 would fit, now or in a turn that a bucket would book. Spends nothing. */
+    /**
+     * Tells what is left, and whether a cost of 1 would fit, now or in a turn that a bucket would book. Spends nothing.
+     */
     Decision peek(String policy, @Nullable String key);
 
     /**

@@ -10,7 +10,9 @@ import org.springframework.util.StringUtils;
 /** All that an operation was sent, and by whom. Each reader throws {@link IllegalArgumentException} with the reason. */
 public final class Arguments {
 
-    /** Actuator lets a field of the same name replace a path's variable, so this is one that nobody sends by mistake. */
+    /**
+     * Actuator lets a field of the same name replace a path's variable, so this is one that nobody sends by mistake.
+     */
     private static final String SELECTOR = "policyInPath";
 
     private static final int LONGEST_QUOTE = 100;

@@ -30,7 +30,7 @@ public class RateLimitEndpoint implements AutoCloseable {
 
     private final PolicyRegistry policies;
     private final ActivityTracker activity;
-    private final KeyLookup callers;
+    private final KeyLookup keys;
     private final Reporter reporter;
     private final Administration administration;
     private final Report.Instance instance;
@@ -40,8 +40,8 @@ public class RateLimitEndpoint implements AutoCloseable {
         RateLimitProperties properties = configured.settings().properties();
         this.policies = configured.registry();
         this.activity = new ActivityTracker(policies);
-        this.callers = new KeyLookup(activity, engine.keyStates(), properties.ipv6Prefix());
-        this.reporter = new Reporter(configured, engine, overrides, activity, callers);
+        this.keys = new KeyLookup(activity, engine.keyStates(), properties.ipv6Prefix());
+        this.reporter = new Reporter(configured, engine, overrides, activity, keys);
         this.administration = new Administration(overrides, engine);
         this.instance = new Report.Instance(instanceName, properties.region(), properties.enabled());
         this.admin = properties.admin().enabled();
@@ -78,7 +78,7 @@ public class RateLimitEndpoint implements AutoCloseable {
             ClientKey caller = caller(policy, request.key());
             administration.change(policy, caller, request, arguments.sender());
             if (caller != null) {
-                callers.remember(caller);
+                keys.remember(caller);
             }
             return report(policy, caller);
         });
@@ -104,7 +104,7 @@ public class RateLimitEndpoint implements AutoCloseable {
     }
 
     private @Nullable ClientKey caller(@Nullable Policy policy, @Nullable String key) {
-        return key == null ? null : callers.named(policy, key);
+        return key == null ? null : keys.named(policy, key);
     }
 
     private Report report(Policy policy, @Nullable ClientKey caller) {

@@ -18,8 +18,9 @@ public interface ReactiveRequest extends CurrentRequest {
     void callFailed(Throwable failure);
 
     /**
-     * Emits a decision's result at once if it is known, and otherwise on the scheduler: what follows must not run on the
-     * limiter's own threads. Cancelling leaves the decision to finish, so that its reservation can free a slot it takes.
+     * Emits a decision's result at once if it is known, and otherwise on the scheduler: what follows must not run on
+     * the limiter's own threads. Cancelling leaves the decision to finish, so that its reservation can free a slot it
+     * takes.
      */
     static <T> Mono<T> await(CompletableFuture<T> decision, Supplier<Scheduler> scheduler) {
         Mono<T> result = Mono.fromFuture(decision, true);

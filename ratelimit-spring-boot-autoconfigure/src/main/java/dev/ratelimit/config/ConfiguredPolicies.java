@@ -53,7 +53,9 @@ public final class ConfiguredPolicies implements MethodLimitsSource {
         }
     }
 
-    /** An environment variable spells {@code per-ip} as {@code perip}, and the binder then makes the policy under both. */
+    /**
+     * An environment variable spells {@code per-ip} as {@code perip}, and the binder then makes the policy under both.
+     */
     private static Map<String, PolicyProperties> distinct(Map<String, PolicyProperties> policies) {
         Map<String, String> spellings = new LinkedHashMap<>();
         policies.keySet()

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** The limits would not do what their configuration says. */
-public final class InvalidConfigurationException extends RuntimeException {
+final class InvalidConfigurationException extends RuntimeException {
 
     private static final long serialVersionUID = 1;
 

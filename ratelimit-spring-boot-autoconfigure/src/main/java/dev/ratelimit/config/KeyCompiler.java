@@ -43,15 +43,13 @@ final class KeyCompiler {
         }
     };
 
-    private static final Resolver IP = root -> key(ClientKey.Kind.ADDRESS, root.getIp());
-    private static final Resolver USER = root -> key(ClientKey.Kind.NAME, root.getUser());
     private static final Map<String, Resolver> NAMES = Map.of(
             "ip",
-            IP,
+            KeyCompiler::ip,
             "user",
-            USER,
+            KeyCompiler::user,
             "client",
-            firstOf(USER, IP),
+            firstOf(KeyCompiler::user, KeyCompiler::ip),
             "apiKey",
             root -> key(ClientKey.Kind.TEXT, root.getApiKey()),
             "route",
@@ -141,6 +139,14 @@ final class KeyCompiler {
             parts.add(part);
         }
         return parts.isEmpty() ? null : ClientKey.of(parts);
+    }
+
+    private static @Nullable ClientKey ip(ExpressionRoot root) {
+        return key(ClientKey.Kind.ADDRESS, root.getIp());
+    }
+
+    private static @Nullable ClientKey user(ExpressionRoot root) {
+        return key(ClientKey.Kind.NAME, root.getUser());
     }
 
     private static Resolver firstOf(Resolver first, Resolver second) {

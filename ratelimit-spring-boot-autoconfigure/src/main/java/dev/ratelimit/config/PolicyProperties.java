@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * @param zone Time zone of calendar windows. The default is UTC.
  * @param onFailure What to do while Redis is unusable. The default is local.
  * @param consistency Whether every decision is made in Redis. The default is exact.
- * @param shards Number of sibling keys to split a hot key over. The default is 1.
+ * @param shards Number of Redis keys to split a hot key over. The default is 1.
  * @param regions Each region's share of the limit, such as 30%.
  */
 public record PolicyProperties(

@@ -27,7 +27,9 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
-/** Finds the limiter's Redis: its own URL, else the application's connection factory, else Spring's plain properties. */
+/**
+ * Finds the limiter's Redis: its own URL, else the application's connection factory, else Spring's plain properties.
+ */
 final class RedisLocator {
 
     private static final String SPRING = "spring.data.redis";

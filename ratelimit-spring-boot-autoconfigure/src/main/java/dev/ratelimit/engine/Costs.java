@@ -17,7 +17,10 @@ public final class Costs {
         }
     }
 
-    /** The cost that an expression gave, or -1 if the value is not a whole number of 0 or more. One too large for a long fits no limit. */
+    /**
+     * The cost that an expression gave, or -1 if the value is not a whole number of 0 or more. One too large for a long
+     * fits no limit.
+     */
     public static long of(@Nullable Object value) {
         if (value instanceof Integer || value instanceof Long) {
             return Math.max(-1, ((Number) value).longValue());

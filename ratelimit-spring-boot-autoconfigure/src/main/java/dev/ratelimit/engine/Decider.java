@@ -11,7 +11,9 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one stage's charges to the store, all or nothing, waits where the policies allow it, and reports the result. */
+/**
+ * Takes one stage's charges to the store, all or nothing, waits where the policies allow it, and reports the result.
+ */
 final class Decider {
 
     /** Past this, shadow policies skip requests instead of filling the queue that enforced ones use. */

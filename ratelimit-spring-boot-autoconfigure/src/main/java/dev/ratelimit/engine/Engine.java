@@ -27,13 +27,14 @@ import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Owns what decisions need from start-up to shutdown: the store, each key's state, slots, waiters and background work. */
+/**
+ * Owns what decisions need from start-up to shutdown: the store, each key's state, slots, waiters and background work.
+ */
 public final class Engine implements AutoCloseable {
 
     /** Waiters that hold no thread cost only memory. */
     public static final int MAX_ASYNC_WAITERS = 10_000;
 
-    private static final StoreStatus IN_MEMORY = new StoreStatus("memory", null, null, Instant.now());
     private static final long MAINTENANCE_MILLIS = 50;
     private static final long RENEWAL_MILLIS = 250;
 
@@ -42,6 +43,7 @@ public final class Engine implements AutoCloseable {
     private final @Nullable SharedStore shared;
     private final @Nullable LayeredStore layers;
     private final Store store;
+    private final StoreStatus inMemory = new StoreStatus("memory", null, null, Instant.now());
     private final Slots slots = new Slots();
     private final LatencySampler latency = new LatencySampler();
     private final EventQueue events;
@@ -165,7 +167,7 @@ public final class Engine implements AutoCloseable {
     }
 
     public StoreStatus storeStatus() {
-        return shared != null ? shared.status() : IN_MEMORY;
+        return shared != null ? shared.status() : inMemory;
     }
 
     /** Voids leases and cached refusals, so that the next decisions are the store's own. */

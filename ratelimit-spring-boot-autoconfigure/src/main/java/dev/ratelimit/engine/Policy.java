@@ -17,7 +17,6 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -242,12 +241,21 @@ public final class Policy {
     }
 
     public void addListener(DecisionListener listener) {
-        shared.listeners.add(listener);
+        synchronized (shared) {
+            DecisionListener earlier = shared.listener;
+            shared.listener = earlier == null
+                    ? listener
+                    : (event, subject) -> {
+                        earlier.on(event, subject);
+                        listener.on(event, subject);
+                    };
+        }
     }
 
     public void publish(DecisionEvent event, @Nullable ClientKey subject) {
-        for (int i = 0; i < shared.listeners.size(); i++) {
-            shared.listeners.get(i).on(event, subject);
+        DecisionListener listener = shared.listener;
+        if (listener != null) {
+            listener.on(event, subject);
         }
     }
 
@@ -264,9 +272,10 @@ public final class Policy {
     private static final class Shared {
 
         final EffectiveLimits configured;
-        final List<DecisionListener> listeners = new CopyOnWriteArrayList<>();
+
         final AtomicInteger slotsInUse = new AtomicInteger();
         volatile EffectiveLimits limits;
+        volatile @Nullable DecisionListener listener;
 
         Shared(EffectiveLimits configured) {
             this.configured = configured;

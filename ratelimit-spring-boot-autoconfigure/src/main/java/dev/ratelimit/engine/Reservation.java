@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What one request or call has been charged, over all the stages that it passes. It charges a policy and key once,
- * gives charges back if a later stage refuses, and settles and releases them at the end. It is also the {@link Decision}
- * that the application sees.
+ * gives charges back if a later stage refuses, and settles and releases them at the end. It is also the {@link
+ * Decision} that the application sees.
  *
  * <p>Stages run one after another, though not always on one thread, and the end can come on any. The lists are replaced
  * and never changed.
@@ -126,7 +126,9 @@ public final class Reservation implements Decision {
         return record(charges, engine.decider().decide(charges, contested));
     }
 
-    /** Completes on one of the limiter's own threads, which the caller must leave before it runs anybody else's code. */
+    /**
+     * Completes on one of the limiter's own threads, which the caller must leave before it runs anybody else's code.
+     */
     public CompletableFuture<Boolean> acquireAsync(
             List<PolicyCharge> charges, @Nullable Predicate<ClientKey> contested) {
         return engine.decider().decideAsync(charges, contested).thenApply(enforced -> record(charges, enforced));

@@ -1,4 +1,4 @@
-/** Turns policies and keys into charges, and outcomes into a decision. */
+/** Turns a call into charges, takes them to the store, and holds the results in a reservation. */
 @NullMarked
 package dev.ratelimit.engine;
 

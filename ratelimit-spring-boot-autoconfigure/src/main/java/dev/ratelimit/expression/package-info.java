@@ -1,4 +1,4 @@
-/** SpEL, and the root object that it sees. */
+/** Compiled expressions, and the root object that they read. */
 @NullMarked
 package dev.ratelimit.expression;
 

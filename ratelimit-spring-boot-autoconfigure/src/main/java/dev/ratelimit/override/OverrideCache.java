@@ -7,9 +7,9 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * This instance's copy of the stored fields. The higher revision wins: usually the store's, but the copy's when
- * Redis has restarted empty or failed over to a replica that lagged, and then the copy is written back. Revisions follow
- * the clock, so that a change made after such a loss still outranks every copy from before it.
+ * This instance's copy of the stored fields. The higher revision wins: usually the store's, but the copy's when Redis
+ * has restarted empty or failed over to a replica that lagged, and then the copy is written back. Revisions follow the
+ * clock, so that a change made after such a loss still outranks every copy from before it.
  */
 final class OverrideCache {
 

@@ -34,7 +34,7 @@ public final class ReactiveSecurity {
         return WEB ? Present.filtersFor(exchange, beans) : Flux.empty();
     }
 
-    /** Apart, so that it is loaded only with Spring Security. */
+    /** A class of its own, so that it is loaded only with Spring Security. */
     private static final class Present {
 
         static Mono<Object> context() {

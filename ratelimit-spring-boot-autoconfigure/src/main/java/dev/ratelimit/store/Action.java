@@ -13,6 +13,11 @@ public enum Action {
     /** Forgets all usage. */
     RESET;
 
+    /** Whether its amount is recorded when it fits. */
+    boolean changesUsage() {
+        return this != PEEK && this != RESET;
+    }
+
     /** Whether it can be refused. */
     public boolean asks() {
         return this == TAKE || this == PEEK;

@@ -1,15 +1,21 @@
 package dev.ratelimit.store;
 
 import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.policy.RatePeriod;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** What this instance remembers about one key. Its monitor guards the key's usage in memory. */
+/** What this instance remembers about one key. Its {@link #lock} guards the key's usage in memory. */
 public final class KeyState {
 
     /** The cache's entry, the key without its characters, its digest and this object. */
     private static final int BYTES = 240;
+
+    private static final AtomicIntegerFieldUpdater<KeyState> LOCKED =
+            AtomicIntegerFieldUpdater.newUpdater(KeyState.class, "locked");
 
     private final KeyStates owner;
     private final ClientKey key;
@@ -20,7 +26,8 @@ public final class KeyState {
     private volatile Map<String, LimitState> others = Map.of();
     private volatile int bytes;
     private volatile boolean removed;
-    private long mattersUntil;
+    volatile int locked;
+    private volatile long mattersUntil;
 
     KeyState(KeyStates owner, ClientKey key, long now) {
         this.owner = owner;
@@ -75,15 +82,35 @@ public final class KeyState {
         owner.resized(this);
     }
 
-    /** The time is on this instance's clock. */
-    synchronized void keepUntil(long time) {
-        mattersUntil = Math.max(mattersUntil, time);
+    /**
+     * Not reentrant, and held only for some arithmetic. A thread that finds it taken pauses for the shortest time there
+     * is: spinning would slow the holder down, and a monitor would make the holder wake it.
+     */
+    void lock() {
+        while (!LOCKED.compareAndSet(this, 0, 1)) {
+            LockSupport.parkNanos(1);
+        }
+    }
+
+    void unlock() {
+        LOCKED.lazySet(this, 0);
+    }
+
+    /** The time is on this instance's clock. It is rounded up, so that a busy key seldom has to write it. */
+    void keepUntil(long time) {
+        if (time > mattersUntil) {
+            synchronized (this) {
+                mattersUntil = Math.max(mattersUntil, time + RatePeriod.SECOND);
+            }
+        }
     }
 
     /** Marks it as removed if it stopped mattering before the cutoff, and tells whether it is. */
-    synchronized boolean expire(long cutoff) {
+    boolean expire(long cutoff) {
         if (mattersUntil < cutoff) {
-            markRemoved();
+            lock();
+            removed = removed || mattersUntil < cutoff;
+            unlock();
         }
         return removed;
     }

@@ -77,7 +77,9 @@ public final class KeyStates {
         return ticker.micros();
     }
 
-    /** Checks the next few keys, and removes those that no longer matter. Call it from one thread, 20 times a second. */
+    /**
+     * Checks the next few keys, and removes those that no longer matter. Call it from one thread, 20 times a second.
+     */
     public void sweep() {
         if (!pass.hasNext()) {
             pass = states.asMap().values().iterator();

@@ -9,9 +9,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Permits of one key and limit that this instance has paid for and spends without asking. They are taken before they are
- * used, so no more is admitted than the store granted; the price is that permits held here are missing elsewhere, which
- * {@link LeaseSizer} keeps small.
+ * Permits of one key and limit that this instance has paid for and spends without asking. They are taken before they
+ * are used, so no more is admitted than the store granted; the price is that permits held here are missing elsewhere,
+ * which {@link LeaseSizer} keeps small.
  *
  * <p>The store is never called with the lock held.
  */

@@ -6,7 +6,9 @@ import dev.ratelimit.key.KeyDigest;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What this instance remembers about one key under one limit. Each part belongs to one store, and is made on demand. */
+/**
+ * What this instance remembers about one key under one limit. Each part belongs to one store, and is made on demand.
+ */
 public final class LimitState {
 
     /** This object and a counter. */
@@ -15,7 +17,7 @@ public final class LimitState {
     private final KeyState key;
     private final String name;
 
-    /** The usage that {@link MemoryStore} keeps. Guarded by the key's monitor. */
+    /** The usage that {@link MemoryStore} keeps. Guarded by the key's lock. */
     @Nullable
     CounterState counter;
 

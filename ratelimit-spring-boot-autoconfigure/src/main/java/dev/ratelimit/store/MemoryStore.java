@@ -16,10 +16,29 @@ public final class MemoryStore implements Store {
     @Override
     public CompletableFuture<Void> apply(List<? extends Charge> charges) {
         long now = ticker.micros();
+        if (charges.size() == 1) {
+            decideAlone(charges.get(0), now);
+            return DONE;
+        }
         while (!lockAndDecide(charges, null, now)) {
             charges.forEach(Charge::refreshState);
         }
         return DONE;
+    }
+
+    private void decideAlone(Charge charge, long now) {
+        KeyState key = charge.state().key();
+        key.lock();
+        try {
+            if (!key.isRemoved()) {
+                apply(charge, now, charge.action().changesUsage());
+                return;
+            }
+        } finally {
+            key.unlock();
+        }
+        charge.refreshState();
+        decideAlone(charge, now);
     }
 
     /**
@@ -42,8 +61,11 @@ public final class MemoryStore implements Store {
             decide(charges, now);
             return true;
         }
-        synchronized (next) {
+        next.lock();
+        try {
             return lockAndDecide(charges, next, now);
+        } finally {
+            next.unlock();
         }
     }
 
@@ -53,26 +75,24 @@ public final class MemoryStore implements Store {
 
     private void decide(List<? extends Charge> charges, long now) {
         Action action = charges.get(0).action();
-        if (action == Action.TAKE && charges.size() > 1) {
-            applyEach(charges, now, false);
-            if (!Charge.allFit(charges)) {
-                return;
-            }
+        if (action == Action.TAKE) {
+            charges.forEach(charge -> apply(charge, now, false));
         }
-        applyEach(charges, now, action != Action.PEEK && action != Action.RESET);
+        if (action != Action.TAKE || Charge.allFit(charges)) {
+            charges.forEach(charge -> apply(charge, now, action.changesUsage()));
+        }
     }
 
-    private void applyEach(List<? extends Charge> charges, long now, boolean keep) {
-        for (int i = 0; i < charges.size(); i++) {
-            Charge charge = charges.get(i);
-            LimitState state = charge.state();
-            if (state.counter == null || charge.action() == Action.RESET) {
-                state.counter = CounterState.of(charge.limit());
-            }
-            state.counter.apply(charge, now, keep, this);
-            if (keep && charge.fits) {
-                state.key().keepUntil(state.counter.expiresAt(charge));
-            }
+    private void apply(Charge charge, long now, boolean keep) {
+        LimitState state = charge.state();
+        CounterState counter = state.counter;
+        if (counter == null || charge.action() == Action.RESET) {
+            counter = CounterState.of(charge.limit());
+            state.counter = counter;
+        }
+        counter.apply(charge, now, keep, this);
+        if (keep && charge.fits) {
+            state.key().keepUntil(counter.expiresAt(charge));
         }
     }
 }

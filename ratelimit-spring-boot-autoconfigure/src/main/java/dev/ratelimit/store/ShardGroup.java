@@ -110,7 +110,9 @@ final class ShardGroup implements Store {
         return whole.amount() <= whole.limit().capacity() / shards;
     }
 
-    /** Without this, an overloaded limit would send every request to every primary, just when it can least afford to. */
+    /**
+     * Without this, an overloaded limit would send every request to every primary, just when it can least afford to.
+     */
     private void noteIfSpent(Limit limit, List<Charge> all) {
         long hundredth = limit.capacity() / 100;
         if (hundredth >= shards && left(all) < hundredth) {

@@ -29,7 +29,9 @@ public final class ClientAddresses {
     private final int ipv6Prefix;
     private final AtomicBoolean hinted;
 
-    /** With {@code resolvedAlready}, the container has put the client in the peer's place, and a header is no surprise. */
+    /**
+     * With {@code resolvedAlready}, the container has put the client in the peer's place, and a header is no surprise.
+     */
     public ClientAddresses(Networks proxies, String header, int ipv6Prefix, boolean resolvedAlready) {
         this.proxies = proxies;
         this.header = header;

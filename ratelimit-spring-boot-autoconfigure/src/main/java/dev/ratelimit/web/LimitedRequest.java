@@ -128,7 +128,10 @@ public abstract class LimitedRequest implements CurrentRequest {
         return true;
     }
 
-    /** A browser's CORS preflight is never charged. It has no credentials, and Spring Security would check any that came. */
+    /**
+     * A browser's CORS preflight is never charged. It has no credentials, and Spring Security would check any that
+     * came.
+     */
     final boolean isPreflight() {
         return method().equals("OPTIONS")
                 && header(HttpHeaders.ORIGIN) != null

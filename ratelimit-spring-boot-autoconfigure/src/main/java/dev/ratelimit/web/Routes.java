@@ -17,8 +17,8 @@ import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 
 /**
- * Finds the policies for a request, with the patterns and parser that Spring matches handlers by. A tree of the patterns'
- * segments picks the few worth trying, so the number of policies hardly matters.
+ * Finds the policies for a request, with the patterns and parser that Spring matches handlers by. A tree of the
+ * patterns' segments picks the few worth trying, so the number of policies hardly matters.
  */
 public final class Routes {
 
@@ -31,7 +31,10 @@ public final class Routes {
     private final List<PathPattern> exempt;
     private final boolean empty;
 
-    /** Requests at or below the {@code exemptPaths} are limited only by patterns that spell out such a path, or {@code /actuator}. */
+    /**
+     * Requests at or below the {@code exemptPaths} are limited only by patterns that spell out such a path, or {@code
+     * /actuator}.
+     */
     public Routes(List<Route> routes, List<String> exemptPaths, PathPatternParser parser) {
         exempt = exemptPaths.stream().map(path -> parser.parse(path + "/**")).toList();
         for (int order = 0; order < routes.size(); order++) {

@@ -1,4 +1,4 @@
-/** What every web stack shares: the client's address, request matching and the response. */
+/** What every web stack shares: the request's stages, the client's address, request matching and the response. */
 @NullMarked
 package dev.ratelimit.web;
 

@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Fifty engines with their leases, sibling keys and refusal caches, on one clock. They share the memory store, which
+ * Fifty engines with their leases, shards and refusal caches, on one clock. They share the memory store, which
  * decides as Redis does, and each request to it is counted as a call.
  */
 class FleetSimulationTest {
@@ -113,7 +113,7 @@ class FleetSimulationTest {
             }
         }
         report(kind + " " + load + " " + algorithm + " " + count, 100.0 * admitted / possible, requests);
-        // Each sibling's window starts at its own first request, and rounds for itself.
+        // Each shard's window starts at its own first request, and rounds for itself.
         long rounding = kind.equals("sharded") && algorithm == Algorithm.SLIDING_WINDOW ? 8 : 0;
         assertThat(admitted).isBetween(kind.equals("exact") ? possible : (long) (possible * 0.95), possible + rounding);
         assertThat(admitted).isLessThanOrEqualTo((long) PERIODS * count + burst);

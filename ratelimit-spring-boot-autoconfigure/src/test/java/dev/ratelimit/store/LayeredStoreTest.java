@@ -37,7 +37,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The refusal cache, leases and sibling keys, over a real cluster. */
+/** The refusal cache, leases and shards, over a real cluster. */
 class LayeredStoreTest {
 
     private static final KeyDigest CALLER = Stores.key("caller");
@@ -118,7 +118,7 @@ class LayeredStoreTest {
     }
 
     @Test
-    void siblingKeysReachEveryPrimaryAndAdmitExactlyTheLimit() {
+    void shardsReachEveryPrimaryAndAdmitExactlyTheLimit() {
         Limit limit = limit(freshName(), SLIDING_WINDOW, "100/h", sharded(3));
         List<Long> remaining = Stream.generate(() -> take(one, limit, 1))
                 .takeWhile(Charge::fits)
@@ -135,7 +135,7 @@ class LayeredStoreTest {
     }
 
     @Test
-    void aCostLargerThanAnySiblingIsBorneBySeveralAndRefundedToThem() {
+    void aCostLargerThanAnyShardIsBorneBySeveralAndRefundedToThem() {
         Limit limit = limit(freshName(), FIXED_WINDOW, "100/h", sharded(8));
         Charge large = take(one, limit, 90);
         assertThat(large.remaining()).isEqualTo(10);
@@ -148,7 +148,7 @@ class LayeredStoreTest {
     }
 
     @Test
-    void aDebtIsSpreadOverAllSiblingsAndCanBeRefunded() {
+    void aDebtIsSpreadOverAllShardsAndCanBeRefunded() {
         Limit limit = limit(freshName(), FIXED_WINDOW, "1000/h", sharded(10));
         Charge debt = take(one, limit, 1).addDebt(5_000).join();
         assertThat(take(other, limit, 1).fits()).isFalse();

@@ -51,7 +51,9 @@ public record LoadGenerator(Limiter limiter, List<Caller> callers, int threads) 
         });
     }
 
-    /** Random callers at an even rate. Latency runs from when a request was due, so a stall counts for all it delays. */
+    /**
+     * Random callers at an even rate. Latency runs from when a request was due, so a stall counts for all it delays.
+     */
     public LoadResult paced(double perSecond, Duration duration) {
         AtomicInteger next = new AtomicInteger();
         AtomicLong start = new AtomicLong();

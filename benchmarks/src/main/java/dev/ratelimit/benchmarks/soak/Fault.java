@@ -2,7 +2,7 @@ package dev.ratelimit.benchmarks.soak;
 
 import dev.ratelimit.testservers.RedisServer;
 
-/** What happens to Redis in an run. */
+/** What happens to Redis in a run. */
 enum Fault {
     NONE,
     FROZEN,

@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A lane for each primary, so that one that is slow or dead holds up only its own keys. Redirections are followed, so
- * a slot that is moving, or has moved, is still decided rightly until the layout catches up.
+ * A client for each primary, so that one that is slow or dead holds up only its own keys. Redirections are followed, so
+ * a slot that is moving, or has moved, is still decided rightly until the slot map catches up.
  */
 final class Cluster implements Topology {
 
@@ -37,7 +37,7 @@ final class Cluster implements Topology {
     private final Store fallback;
     private final Map<NodeAddress, NodeClient> clients = new ConcurrentHashMap<>();
 
-    /** Where redirections have led since the last layout, which omits a node that is receiving its first slot. */
+    /** Where redirections have led since the last slot map, which omits a node that is receiving its first slot. */
     private final Set<NodeAddress> visited = new HashSet<>();
 
     private volatile SlotMap slotMap;
@@ -164,7 +164,7 @@ final class Cluster implements Topology {
     public @Nullable String failure() {
         SlotMap routes = slotMap;
         if (routes.primaries().isEmpty()) {
-            return requireNonNullElse(discovery.failure(), "The cluster's layout is not known yet");
+            return requireNonNullElse(discovery.failure(), "The cluster's slot map is not known yet");
         }
         String broken = clients.values().stream()
                 .map(NodeClient::failure)

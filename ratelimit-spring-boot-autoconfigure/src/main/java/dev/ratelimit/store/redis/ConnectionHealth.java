@@ -43,7 +43,7 @@ final class ConnectionHealth {
         return timeoutsInARow >= MAX_TIMEOUTS_IN_A_ROW;
     }
 
-    /** To be called on each beat that finds nothing in flight. */
+    /** To be called on each tick that finds nothing in flight. */
     void idle() {
         if (!pinging && (timeoutsInARow > 0 || timer.now() - answeredAt >= IDLE_NANOS)) {
             var unused = ping();

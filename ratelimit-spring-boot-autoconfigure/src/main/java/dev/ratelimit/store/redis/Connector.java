@@ -61,7 +61,7 @@ final class Connector implements AutoCloseable {
                 .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
                 .protocolVersion(ProtocolVersion.RESP2)
                 .pingBeforeActivateConnection(false)
-                // The pulse keeps the deadline, without a timer for each command.
+                // DeadlineTimer keeps the deadline, without a timer for each command.
                 .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
                 .socketOptions(
                         SocketOptions.builder().connectTimeout(connectTimeout).build())
@@ -89,7 +89,9 @@ final class Connector implements AutoCloseable {
         return connectTimeout;
     }
 
-    /** From the connection's own thread, or a quick refusal can come before Lettuce listens for it, and lose its cause. */
+    /**
+     * From the connection's own thread, or a quick refusal can come before Lettuce listens for it, and lose its cause.
+     */
     CompletableFuture<Connection> open(RedisURI server) {
         return CompletableFuture.completedFuture(server)
                 .thenComposeAsync(

@@ -11,7 +11,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 
 /**
- * The clock that deadlines run on, in nanoseconds. It advances on the thread that reads Redis's replies, a beat at a
+ * The clock that deadlines run on, in nanoseconds. It advances on the thread that reads Redis's replies, a tick at a
  * time, so a pause or a starved processor, during which no reply could have been read, is not held against Redis.
  */
 final class DeadlineTimer {
@@ -57,7 +57,7 @@ final class DeadlineTimer {
         return timeout;
     }
 
-    /** Has it run on every beat. */
+    /** Runs the listener on every tick. */
     void add(Runnable listener) {
         listeners.add(listener);
     }
@@ -66,7 +66,7 @@ final class DeadlineTimer {
         listeners.remove(listener);
     }
 
-    /** The work's result, or a timeout at the deadline. For rare things: a pipeline times its decisions in bulk. */
+    /** The work's result, or a timeout at the deadline. For rare things: a batcher times its decisions in bulk. */
     <T> CompletableFuture<T> withDeadline(long deadline, Supplier<CompletableFuture<T>> work) {
         CompletableFuture<T> result = new CompletableFuture<>();
         Timeout pending = new Timeout(result, deadline);
@@ -83,7 +83,7 @@ final class DeadlineTimer {
         return result;
     }
 
-    /** Leaves nobody waiting for a beat that will not come. */
+    /** Leaves nobody waiting for a tick that will not come. */
     void stop() {
         stopped = true;
         expire(Long.MAX_VALUE);

@@ -10,7 +10,7 @@ final class FlushPolicy {
     /** Beyond this round trip, waiting for the call ahead costs more than sharing a call saves. */
     static final long GAP_NANOS = 500_000;
 
-    /** No load makes every call in a spell take this long. */
+    /** No load makes every call in an interval take this long. */
     private static final long SLOWED_NANOS = 10 * GAP_NANOS;
 
     private static final long INTERVAL_NANOS = 1_000_000_000;

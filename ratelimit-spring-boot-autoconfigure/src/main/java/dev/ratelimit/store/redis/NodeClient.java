@@ -22,8 +22,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way to one primary, and its circuit breaker. While it has no working pipeline, decisions fail without waiting,
- * and only {@link #repair} touches the network. The exception is a new lane's first deadline, in which they wait for
+ * The way to one primary, and its circuit breaker. While it has no working connection, decisions fail without waiting,
+ * and only {@link #repair} touches the network. The exception is a new client's first deadline, in which they wait for
  * it to open, so that a planned failover or a new shard makes nothing fall back.
  */
 final class NodeClient {

@@ -115,8 +115,8 @@ final class Script {
     }
 
     /**
-     * One decision's part of a reply. Only whoever still waits for it writes it into the charges, since after the deadline
-     * they hold the fallback's results.
+     * One decision's part of a reply. Only whoever still waits for it writes it into the charges, since after the
+     * deadline they hold the fallback's results.
      */
     record Readings(ByteBuffer reply, int offset, Store issuer) {
 

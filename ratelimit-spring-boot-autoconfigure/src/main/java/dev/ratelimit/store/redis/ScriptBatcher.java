@@ -25,7 +25,7 @@ import org.springframework.core.NestedExceptionUtils;
 
 /**
  * Carries decisions over one connection, many to a call. A decision that finds the connection idle leaves at once;
- * those that arrive meanwhile leave together in the next call. After its first real failure a pipeline is finished.
+ * those that arrive meanwhile leave together in the next call. After its first real failure a batcher is finished.
  *
  * <p>Its private methods run on the connection's own thread, deadlines included.
  */
@@ -74,7 +74,7 @@ final class ScriptBatcher {
         timer.add(onTick);
     }
 
-    /** Sends the probe, if there is one, and measures the link. If the result fails, the pipeline is finished. */
+    /** Sends the probe, if there is one, and measures the link. If the result fails, the batcher is finished. */
     CompletableFuture<?> prove(List<Charge> probe) {
         // Twice, because the first call carries the script and the second only names it.
         CompletableFuture<?> written = probe.isEmpty()

@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Which lane serves each slot of a cluster, by one reply to {@code CLUSTER SLOTS}. */
+/** Which primary serves each slot of a cluster, by one reply to {@code CLUSTER SLOTS}. */
 final class SlotMap {
 
     private final @Nullable NodeClient[] bySlot = new NodeClient[KeyDigest.SLOTS];

@@ -6,12 +6,14 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Which lanes there are, and which one a charge takes. What Redis does not decide goes to the fallback. */
+/** The primaries, and which one gets a charge. What Redis does not decide goes to the fallback. */
 sealed interface Topology extends Store permits SingleServer, Sentinel, Cluster {
 
     CompletableFuture<List<String>> run(ScriptCall call);
 
-    /** Starts to follow changes and to repair broken lanes. The result tells when that is over, and never fails. */
+    /**
+     * Starts to follow changes and to repair broken connections. The result tells when that is over, and never fails.
+     */
     CompletableFuture<?> maintain();
 
     /** Why some decisions are falling back, or null. */

@@ -11,8 +11,8 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * Charges the policies that are due when authentication answers a request itself, as with a 401 or a redirect to the login
- * page, and answers 429 in its place if they are spent. It steps in before the response is committed.
+ * Charges the policies that are due when authentication answers a request itself, as with a 401 or a redirect to the
+ * login page, and answers 429 in its place if they are spent. It steps in before the response is committed.
  */
 final class AuthFailureResponse extends ServerHttpResponseDecorator {
 

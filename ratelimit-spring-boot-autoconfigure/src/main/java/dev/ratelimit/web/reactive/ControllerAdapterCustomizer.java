@@ -19,7 +19,9 @@ import org.springframework.web.reactive.result.method.annotation.RequestMappingH
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
-/** Has WebFlux's adapter give controllers their {@link Decision}, and run {@link BlockingHandlers} off the event loop. */
+/**
+ * Has WebFlux's adapter give controllers their {@link Decision}, and run {@link BlockingHandlers} off the event loop.
+ */
 final class ControllerAdapterCustomizer implements BeanPostProcessor, HandlerMethodArgumentResolver {
 
     private final ListableBeanFactory beans;

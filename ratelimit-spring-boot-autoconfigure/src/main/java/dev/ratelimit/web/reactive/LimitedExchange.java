@@ -70,7 +70,9 @@ final class LimitedExchange extends LimitedRequest implements ReactiveRequest {
         return exchange;
     }
 
-    /** Charges what is due, or answers through the exchange as this stage has it. Tells whether the request may go on. */
+    /**
+     * Charges what is due, or answers through the exchange as this stage has it. Tells whether the request may go on.
+     */
     Mono<Boolean> admit(HttpLimiter.Stage stage, ServerWebExchange through) {
         return limiter.prefetch
                 .forStage(stage, this)

@@ -15,7 +15,9 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import reactor.core.publisher.Mono;
 
-/** Fetches what WebFlux gives only asynchronously, since expressions cannot wait. A request pays only for what it needs. */
+/**
+ * Fetches what WebFlux gives only asynchronously, since expressions cannot wait. A request pays only for what it needs.
+ */
 final class Prefetch {
 
     private final HttpLimiter http;

@@ -62,7 +62,9 @@ final class RefusalAwareHandlerMethod extends HandlerMethod {
         return bypassesHandlers() ? RETHROWER : super.getBean();
     }
 
-    /** If the method turned the refusal into an exception of its own, that still belongs to the controller's handlers. */
+    /**
+     * If the method turned the refusal into an exception of its own, that still belongs to the controller's handlers.
+     */
     Mono<HandlerResult> passOn(ServerWebExchange web, Throwable failure, HandlerAdapter adapter) {
         return bypassing ? adapter.handle(web, new Replay(real, failure)) : Mono.error(failure);
     }

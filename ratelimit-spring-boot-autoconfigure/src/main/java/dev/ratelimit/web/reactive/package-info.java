@@ -1,4 +1,4 @@
-/** The entry points of Spring WebFlux. */
+/** The adapter for Spring WebFlux. */
 @NullMarked
 package dev.ratelimit.web.reactive;
 

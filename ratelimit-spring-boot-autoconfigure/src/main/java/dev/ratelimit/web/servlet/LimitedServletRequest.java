@@ -53,7 +53,9 @@ final class LimitedServletRequest extends LimitedRequest {
         request = wrapped;
     }
 
-    /** Charges what is due, or answers through the response as this stage has it. Tells whether the request may go on. */
+    /**
+     * Charges what is due, or answers through the response as this stage has it. Tells whether the request may go on.
+     */
     boolean admit(HttpLimiter.Stage stage, HttpServletResponse through) throws IOException {
         Refusal refusal = limiter.http.admit(this, stage);
         if (refusal == null) {
@@ -192,7 +194,9 @@ final class LimitedServletRequest extends LimitedRequest {
         }
     }
 
-    /** Lets a browser's scripts read the headers. Call it again after CORS processing, which may have replaced the list. */
+    /**
+     * Lets a browser's scripts read the headers. Call it again after CORS processing, which may have replaced the list.
+     */
     void exposeHeaders() {
         if (hasHeaders
                 && request.getHeader(HttpHeaders.ORIGIN) != null

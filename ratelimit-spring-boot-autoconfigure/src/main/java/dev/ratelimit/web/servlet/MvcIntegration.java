@@ -21,7 +21,10 @@ import org.springframework.web.servlet.config.annotation.AsyncSupportConfigurer;
 import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
-/** Gives controllers their request's {@link Decision}, keeps slots while a {@code Callable} or a stream runs, and keeps the headers readable across origins. */
+/**
+ * Gives controllers their request's {@link Decision}, keeps slots while a {@code Callable} or a stream runs, and keeps
+ * the headers readable across origins.
+ */
 final class MvcIntegration implements WebMvcConfigurer {
 
     private static final ThreadLocal<Reservation> RUNNING = new ThreadLocal<>();

@@ -37,7 +37,9 @@ final class SecurityChain {
         return present ? chains.obtain().filtersFor(request) : List.of();
     }
 
-    /** Whether a login filter will take the request, whatever its content type, and even if a controller maps it too. */
+    /**
+     * Whether a login filter will take the request, whatever its content type, and even if a controller maps it too.
+     */
     boolean isLogin(HttpServletRequest request, HttpServletResponse response) {
         try {
             return present && chains.obtain().isLogin(request, response);

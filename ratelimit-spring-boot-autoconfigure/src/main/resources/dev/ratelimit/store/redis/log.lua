@@ -1,4 +1,4 @@
--- The twin of LogCell in Java. A log is a sorted set of (time, amount) entries scored by time, and one member that
+-- The twin of SlidingLog in Java. A log is a sorted set of (time, amount) entries scored by time, and one member that
 -- holds their sum as a negative score. It can be long, so it is changed in place instead of being read whole.
 
 local function read_log(key, added, asks, bound, period, adds)

@@ -72,7 +72,7 @@ enum Proxy {
         int port = FreePort.reserve();
         String home = workspace.directory().toString();
         Process process = workspace.start(Stream.concat(
-                        Stream.of("env", "XDG_CONFIG_HOME=" + home, "XDG_DATA_HOME=" + threads, binary.toString()),
+                        Stream.of("env", "XDG_CONFIG_HOME=" + home, "XDG_DATA_HOME=" + home, binary.toString()),
                         arguments(configuration, port, workspace).stream())
                 .toList());
         await().atMost(Duration.ofSeconds(60)).until(() -> !process.isAlive() || listens(port));

@@ -37,7 +37,9 @@ import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.cors.CorsConfiguration;
 import reactor.core.publisher.Mono;
 
-/** What a caller sees with Spring Security, which is the same on both stacks. The server resolves forwarding headers. */
+/**
+ * What a caller sees with Spring Security, which is the same on both stacks. The server resolves forwarding headers.
+ */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class SecuredBehaviour {
 

@@ -1,0 +1,268 @@
+package dev.ratelimit.web;
+
+import static dev.ratelimit.web.HttpLimiter.Stage.AFTER_AUTHENTICATION;
+import static dev.ratelimit.web.HttpLimiter.Stage.AUTHENTICATION_REFUSED;
+import static dev.ratelimit.web.HttpLimiter.Stage.BEFORE_AUTHENTICATION;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.config.ConfiguredPolicies;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.expression.Identity;
+import dev.ratelimit.key.Address;
+import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.support.TestClock;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.http.server.PathContainer;
+import org.springframework.mock.env.MockEnvironment;
+import org.springframework.web.util.pattern.PathPatternParser;
+
+/** The stages that every web stack goes through, with no server. */
+class HttpLimiterTest {
+
+    private static final String BASIC = "Basic YWxpY2U6c2VjcmV0";
+
+    private final TestClock clock = new TestClock();
+    private final Engine engine = new Engine(null, clock, 0, event -> {});
+    private final MockEnvironment properties = new MockEnvironment();
+
+    private ConfiguredPolicies configured;
+    private HttpLimiter limiter;
+
+    @AfterEach
+    void stop() {
+        engine.close();
+    }
+
+    @Test
+    void whenNothingAuthenticatesOneStageChargesEverythingAndNoHandlerIsLookedUp() {
+        policy("address", "key=ip").policy("caller").start(AuthenticationMode.NONE);
+        Request request = new Request("POST");
+
+        assertThat(limiter.admit(request, BEFORE_AUTHENTICATION)).isNull();
+
+        assertThat(List.of(usedByAddress("address"), usedByAddress("caller"))).containsExactly(1L, 1L);
+        assertThat(limiter.awaitsAnswer(request)).isFalse();
+        assertThat(request.loginChecks).isZero();
+    }
+
+    @Test
+    void underSpringSecurityAnAddressPaysFirstAndTheUserOnceKnown() {
+        policy("address", "key=ip").policy("caller").start(AuthenticationMode.SPRING_SECURITY);
+        Request request = new Request("GET");
+
+        limiter.admit(request, BEFORE_AUTHENTICATION);
+        assertThat(List.of(usedByAddress("address"), usedByAddress("caller"))).containsExactly(1L, 0L);
+
+        request.user = "alice";
+        limiter.admit(request, AFTER_AUTHENTICATION);
+        limiter.admit(request, AFTER_AUTHENTICATION);
+        assertThat(List.of(usedByAddress("address"), usedByAddress("caller"), usedBy("caller", "alice")))
+                .containsExactly(1L, 0L, 1L);
+    }
+
+    @Test
+    void behindTheApplicationsOwnFiltersEverythingWaitsForThem() {
+        policy("address", "key=ip").policy("caller").start(AuthenticationMode.FILTERS);
+        Request request = new Request("GET");
+
+        limiter.admit(request, BEFORE_AUTHENTICATION);
+        assertThat(usedByAddress("address")).isZero();
+
+        limiter.admit(request, AFTER_AUTHENTICATION);
+        assertThat(usedByAddress("address")).isOne();
+    }
+
+    @Test
+    void aRefusalAfterAuthenticationGivesBackWhatCameBefore() {
+        policy("address", "key=ip").policy("caller", "limit=0/h").start(AuthenticationMode.SPRING_SECURITY);
+        Request request = new Request("GET");
+        limiter.admit(request, BEFORE_AUTHENTICATION);
+
+        assertThat(limiter.admit(request, AFTER_AUTHENTICATION).status()).isEqualTo(429);
+
+        assertThat(usedByAddress("address")).isZero();
+    }
+
+    @Test
+    void aRequestThatAuthenticationRefusesCountsAgainstItsAddressForGood() {
+        policy("caller", "limit=1/h").start(AuthenticationMode.SPRING_SECURITY);
+        Request first = new Request("GET");
+        Request second = new Request("GET");
+        limiter.admit(first, BEFORE_AUTHENTICATION);
+        limiter.admit(second, BEFORE_AUTHENTICATION);
+
+        assertThat(limiter.awaitsAnswer(first)).isTrue();
+        assertThat(limiter.admit(first, AUTHENTICATION_REFUSED)).isNull();
+        first.refused();
+
+        assertThat(limiter.admit(second, AUTHENTICATION_REFUSED).status()).isEqualTo(429);
+        assertThat(second.isRefused()).isTrue();
+    }
+
+    @Test
+    void aPasswordIsPaidForByItsAddressUntilItProvesToBeAUsers() {
+        policy("caller").start(AuthenticationMode.SPRING_SECURITY);
+        Request first = new Request("GET").with("Authorization", BASIC);
+
+        limiter.admit(first, BEFORE_AUTHENTICATION);
+        assertThat(usedByAddress("caller")).isOne();
+
+        first.user = "alice";
+        limiter.admit(first, AFTER_AUTHENTICATION);
+        limiter.admit(new Request("GET").with("Authorization", BASIC), BEFORE_AUTHENTICATION);
+        assertThat(List.of(usedByAddress("caller"), usedBy("caller", "alice"))).containsExactly(0L, 2L);
+    }
+
+    @Test
+    void aForwardIsChargedOnlyUnderThePoliciesThatAreNewToIt() {
+        policy("all").policy("inner", "paths=/inner").start(AuthenticationMode.NONE);
+        Request request = new Request("GET");
+        limiter.admit(request, BEFORE_AUTHENTICATION);
+
+        request.path = "/inner";
+        limiter.admit(request, AFTER_AUTHENTICATION);
+
+        assertThat(List.of(usedByAddress("all"), usedByAddress("inner"))).containsExactly(1L, 1L);
+    }
+
+    @Test
+    void completionRefundsByTheFirstStatusAndFreesTheSlot() {
+        policy("caller", "concurrency=1", "refund-when=status < 400").start(AuthenticationMode.NONE);
+        Request failing = new Request("GET");
+        limiter.admit(failing, BEFORE_AUTHENTICATION);
+        assertThat(limiter.admit(new Request("GET"), BEFORE_AUTHENTICATION)).isNotNull();
+
+        limiter.complete(failing, 500);
+        limiter.complete(failing, 200);
+        Request succeeding = new Request("GET");
+        assertThat(limiter.admit(succeeding, BEFORE_AUTHENTICATION)).isNull();
+        limiter.complete(succeeding, 200);
+
+        assertThat(usedByAddress("caller")).isOne();
+    }
+
+    @Test
+    void aMissingKeyIsA400ThatSpendsNothingWhetherOrNotTheAdapterBlocks() {
+        policy("address", "key=ip")
+                .policy("strict", "key=apiKey", "on-missing-key=reject")
+                .start(AuthenticationMode.NONE);
+
+        assertThat(limiter.admit(new Request("GET"), BEFORE_AUTHENTICATION).status())
+                .isEqualTo(400);
+        assertThat(limiter.admitAsync(new Request("GET"), BEFORE_AUTHENTICATION)
+                        .join()
+                        .get()
+                        .status())
+                .isEqualTo(400);
+        assertThat(usedByAddress("address")).isZero();
+    }
+
+    private HttpLimiterTest policy(String name, String... settings) {
+        Stream.concat(Stream.of("limit=10/h", "paths=/**"), Stream.of(settings))
+                .map(setting -> setting.split("=", 2))
+                .forEach(pair -> properties.setProperty("ratelimit.policies." + name + "." + pair[0], pair[1]));
+        return this;
+    }
+
+    private void start(AuthenticationMode mode) {
+        DefaultListableBeanFactory beans = new DefaultListableBeanFactory();
+        configured = new ConfiguredPolicies(beans, properties);
+        limiter = configured.settings().httpLimiter(engine, () -> mode, beans);
+    }
+
+    private long usedByAddress(String policy) {
+        return used(policy, ClientKey.of(ClientKey.Kind.ADDRESS, "203.0.113.9"));
+    }
+
+    private long usedBy(String policy, String user) {
+        return used(policy, ClientKey.of(ClientKey.Kind.NAME, user));
+    }
+
+    private long used(String policy, ClientKey key) {
+        Charge rate = engine.peek(configured.registry().get(policy), key, null)
+                .figures()
+                .get(0);
+        return rate.limit().count() - rate.remaining();
+    }
+
+    private final class Request extends LimitedRequest {
+
+        private final String method;
+        private final Map<String, String> headers = new HashMap<>();
+
+        String path = "/api";
+        String user;
+        int loginChecks;
+
+        Request(String method) {
+            super(limiter);
+            this.method = method;
+        }
+
+        Request with(String header, String value) {
+            headers.put(header, value);
+            return this;
+        }
+
+        @Override
+        protected String path() {
+            return path;
+        }
+
+        @Override
+        protected List<Policy> findPolicies(BooleanSupplier mayBeExempt) {
+            return new Routes(configured.routes(), List.of(), PathPatternParser.defaultInstance)
+                    .match(method, PathContainer.parsePath(path), mayBeExempt);
+        }
+
+        @Override
+        protected Address peer() {
+            return Address.parse("203.0.113.9");
+        }
+
+        @Override
+        protected List<String> rawHeaders(String name) {
+            return Stream.ofNullable(header(name)).toList();
+        }
+
+        @Override
+        protected Identity findIdentity() {
+            return user == null ? null : new Identity(user, user, Map.of());
+        }
+
+        @Override
+        protected boolean mayBeLogin() {
+            loginChecks++;
+            return false;
+        }
+
+        @Override
+        public String method() {
+            return method;
+        }
+
+        @Override
+        public String header(String name) {
+            return headers.get(name);
+        }
+
+        @Override
+        public String param(String name) {
+            return null;
+        }
+
+        @Override
+        public Object request() {
+            return this;
+        }
+    }
+}
