@@ -64,7 +64,7 @@
               <goal>test</goal>
             </goals>
             <configuration>
-              <excludes>Servlet*Test</excludes>
+              <excludes>Servlet*Test,WithoutAuthenticationTest</excludes>
               <classpathDependencyExcludes>org.apache.tomcat.embed:tomcat-embed-core</classpathDependencyExcludes>
             </configuration>
           </execution>

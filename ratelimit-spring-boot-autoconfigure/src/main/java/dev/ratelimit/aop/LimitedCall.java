@@ -50,36 +50,34 @@ final class LimitedCall {
         return handler;
     }
 
-    /** Tells whether the call is allowed. */
-    boolean charge() {
+    Reservation charge() {
         return reservation.acquire(reservation.prepare(limits.policies(), List.of(), root), null);
     }
 
-    CompletableFuture<Boolean> chargeAsync() {
+    CompletableFuture<Reservation> chargeAsync() {
         return reservation.acquireAsync(reservation.prepare(limits.policies(), List.of(), root), null);
     }
 
     /** Runs the method, or if it is refused its fallback. */
     @Nullable
-    Object proceed(boolean allowed) throws Throwable {
-        if (!allowed) {
-            Fallback fallback = limits.fallbacks().get(reservation.policy());
+    Object proceed(Reservation decision) throws Throwable {
+        if (!decision.allowed()) {
+            Fallback fallback = limits.fallbacks().get(decision.policy());
             if (fallback == null) {
-                throw new RateLimitExceededException(reservation);
+                throw new RateLimitExceededException(decision);
             }
-            return fallback.invoke(invocation.getThis(), invocation.getArguments(), reservation);
+            return fallback.invoke(invocation.getThis(), invocation.getArguments(), decision);
         }
         if (request != null) {
             if (handler) {
                 reservation.confirm(limits.policies());
             } else {
-                request.reservation().show(reservation.shown());
+                request.reservation().show(reservation.figures());
             }
             request.writeHeaders();
         }
         if (reservation.awaitsEnd()) {
-            // Asked now, because by the end Spring Security has cleared its context. A request remembers its own
-            // answer.
+            // Asked now, because by the end Spring Security has cleared its context.
             boolean ofRequest = request != null && request.identity() != null;
             authenticated = root.getUser() != null || ofRequest;
         }

@@ -1,6 +1,7 @@
 package dev.ratelimit.aop;
 
 import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.expression.Identity;
 import dev.ratelimit.security.Identities;
 import dev.ratelimit.security.ReactiveSecurity;
@@ -62,7 +63,7 @@ final class ReactiveCall {
         Scheduler scheduler = scheduler(request);
         return begin(request)
                 .flatMap(call -> charge(call, request, scheduler)
-                        .<Object>flatMap(allowed -> Mono.from(proceed(call, allowed)))
+                        .<Object>flatMap(decision -> Mono.from(proceed(call, decision)))
                         .doOnSuccess(value -> call.end(null))
                         .doOnError(call::end)
                         .doOnCancel(call::cancel));
@@ -73,7 +74,7 @@ final class ReactiveCall {
         Scheduler scheduler = scheduler(request);
         return begin(request)
                 .flatMapMany(call -> charge(call, request, scheduler)
-                        .<Object>flatMapMany(allowed -> proceed(call, allowed))
+                        .<Object>flatMapMany(decision -> proceed(call, decision))
                         .doOnComplete(() -> call.end(null))
                         .doOnError(call::end)
                         .doOnCancel(call::cancel));
@@ -108,7 +109,7 @@ final class ReactiveCall {
                 : request.identify().then(ofSubscriber).switchIfEmpty(Mono.fromSupplier(request::identity));
     }
 
-    private Mono<Boolean> charge(LimitedCall call, @Nullable ReactiveRequest request, Scheduler scheduler) {
+    private Mono<Reservation> charge(LimitedCall call, @Nullable ReactiveRequest request, Scheduler scheduler) {
         // Spring MVC subscribes on the request's thread, whose thread-locals a controller method expects.
         boolean stays =
                 request == null && call.isHandler() && Thread.currentThread().equals(callingThread);
@@ -117,9 +118,9 @@ final class ReactiveCall {
                 : Mono.defer(() -> ReactiveRequest.await(call.chargeAsync(), () -> scheduler));
     }
 
-    private static Publisher<?> proceed(LimitedCall call, boolean allowed) {
+    private static Publisher<?> proceed(LimitedCall call, Reservation decision) {
         try {
-            return call.proceed(allowed) instanceof Publisher<?> result ? result : Mono.empty();
+            return call.proceed(decision) instanceof Publisher<?> result ? result : Mono.empty();
         } catch (Throwable failure) {
             return Mono.error(failure);
         }

@@ -125,7 +125,7 @@ public final class Settings {
     }
 
     /** {@code native}, {@code framework} or {@code none}. */
-    String forwardStrategy() {
+    public String forwardStrategy() {
         CloudPlatform platform = CloudPlatform.getActive(environment);
         String implied = platform != null && platform.isUsingForwardHeaders() ? "native" : "none";
         return Binder.get(environment)

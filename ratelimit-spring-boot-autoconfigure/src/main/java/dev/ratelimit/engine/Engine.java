@@ -122,7 +122,7 @@ public final class Engine implements AutoCloseable {
             store.apply(charges).join();
         }
         charges.forEach(PolicyCharge::applyEndOfBlock);
-        return Reservation.of(this, charges, charges);
+        return Reservation.of(this, List.of(), charges);
     }
 
     /**

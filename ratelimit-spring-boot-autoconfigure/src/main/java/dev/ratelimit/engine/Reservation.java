@@ -3,7 +3,6 @@ package dev.ratelimit.engine;
 import dev.ratelimit.Decision;
 import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.ClientKey;
-import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Ticker;
 import java.time.Duration;
@@ -27,33 +26,34 @@ import org.jspecify.annotations.Nullable;
 public final class Reservation implements Decision {
 
     private final Engine engine;
-    private List<PolicyCharge> held = List.of();
+    private volatile List<PolicyCharge> held;
 
-    /** The figures of an allowed call: the most telling charge under each enforced limit. */
-    private List<PolicyCharge> shown = List.of();
+    /** Its figures: the most telling charge under each enforced limit. */
+    private volatile List<PolicyCharge> shown;
 
-    /** The latest stage's charges, if it was refused. */
-    private @Nullable List<PolicyCharge> refused;
+    private final boolean allowed;
 
     /** The request itself, and any work that may outlast it. */
     private short workers = 1;
 
     /** Whether code gave the cost, so that it can be settled even if the policy sets none. */
-    private boolean explicitCost;
+    private final boolean explicitCost;
 
     public Reservation(Engine engine) {
+        this(engine, List.of(), List.of(), false);
+    }
+
+    private Reservation(Engine engine, List<PolicyCharge> charges, List<PolicyCharge> enforced, boolean explicitCost) {
         this.engine = engine;
+        this.allowed = Charge.allFit(enforced);
+        this.held = allowed ? charges : List.of();
+        this.shown = enforced;
+        this.explicitCost = explicitCost;
     }
 
     /** A reservation with one stage, whose charges have been decided. */
     static Reservation of(Engine engine, List<PolicyCharge> charges, List<PolicyCharge> enforced) {
-        Reservation reservation = new Reservation(engine);
-        boolean allowed = Charge.allFit(enforced);
-        reservation.held = allowed && charges.get(0).action() == Action.TAKE ? charges : List.of();
-        reservation.shown = enforced;
-        reservation.refused = allowed ? null : enforced;
-        reservation.explicitCost = true;
-        return reservation;
+        return new Reservation(engine, charges, enforced, true);
     }
 
     /**
@@ -120,31 +120,31 @@ public final class Reservation implements Decision {
      *
      * @param contested whether a key's permits are held by requests that may soon give them back, so that a provisional
      *     charge should wait a little
-     * @return whether the stage is allowed
+     * @return itself if the stage is allowed, and else a refusal that holds nothing and never changes
      */
-    public boolean acquire(List<PolicyCharge> charges, @Nullable Predicate<ClientKey> contested) {
+    public Reservation acquire(List<PolicyCharge> charges, @Nullable Predicate<ClientKey> contested) {
         return record(charges, engine.decider().decide(charges, contested));
     }
 
     /**
      * Completes on one of the limiter's own threads, which the caller must leave before it runs anybody else's code.
      */
-    public CompletableFuture<Boolean> acquireAsync(
+    public CompletableFuture<Reservation> acquireAsync(
             List<PolicyCharge> charges, @Nullable Predicate<ClientKey> contested) {
         return engine.decider().decideAsync(charges, contested).thenApply(enforced -> record(charges, enforced));
     }
 
-    private synchronized boolean record(List<PolicyCharge> charges, List<PolicyCharge> enforced) {
-        refused = Charge.allFit(enforced) ? null : enforced;
-        if (refused == null) {
-            held = concat(held, charges);
-            show(enforced);
-            if (workers == 0) {
-                // The request ended while this was being decided.
-                releaseSlots();
-            }
+    private synchronized Reservation record(List<PolicyCharge> charges, List<PolicyCharge> enforced) {
+        if (!Charge.allFit(enforced)) {
+            return of(engine, charges, enforced);
         }
-        return refused == null;
+        held = concat(held, charges);
+        show(enforced);
+        if (workers == 0) {
+            // The request ended while this was being decided.
+            release();
+        }
+        return this;
     }
 
     /** Adds allowed charges, its own or a nested call's, to its figures. */
@@ -166,15 +166,9 @@ public final class Reservation implements Decision {
         shown = all;
     }
 
-    /** The allowed charges that headers describe. */
-    public List<PolicyCharge> shown() {
-        return shown;
-    }
-
-    /** The charges that its figures as a {@link Decision} come from. */
+    /** The charges that the headers, and its figures as a {@link Decision}, describe. */
     public List<PolicyCharge> figures() {
-        List<PolicyCharge> refusal = refused;
-        return refusal != null ? refusal : shown;
+        return shown;
     }
 
     /** Makes the charges so far final, but for {@code refund-when}: the work that they pay for has been done. */
@@ -227,11 +221,12 @@ public final class Reservation implements Decision {
     /** Frees the slots once the request and all of its work have ended. */
     public synchronized void workEnded() {
         if (--workers == 0) {
-            releaseSlots();
+            release();
         }
     }
 
-    private void releaseSlots() {
+    @Override
+    public synchronized void release() {
         for (int i = 0; i < held.size(); i++) {
             if (held.get(i).limit().slots()) {
                 held.get(i).settlement().release();
@@ -240,17 +235,10 @@ public final class Reservation implements Decision {
     }
 
     @Override
-    public synchronized void release() {
-        if (allowed()) {
-            releaseSlots();
-        }
-    }
-
-    @Override
     public synchronized void settle(long cost) {
         Costs.check(cost);
         for (PolicyCharge charge : held) {
-            if (allowed() && (explicitCost || charge.policy().hasCost())) {
+            if (explicitCost || charge.policy().hasCost()) {
                 charge.settlement().settle(cost);
             }
         }
@@ -258,7 +246,7 @@ public final class Reservation implements Decision {
 
     @Override
     public boolean allowed() {
-        return refused == null;
+        return allowed;
     }
 
     @Override

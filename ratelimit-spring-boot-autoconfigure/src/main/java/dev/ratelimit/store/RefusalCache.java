@@ -35,6 +35,8 @@ final class RefusalCache implements Store {
         if (refuseFromCache(charges)) {
             return DONE;
         }
+        // A request that has waited may have outlived its key's state.
+        charges.forEach(Charge::refreshState);
         int refunds = refunds(charges);
         CompletableFuture<Void> answer = store.apply(charges);
         if (answer != DONE) {

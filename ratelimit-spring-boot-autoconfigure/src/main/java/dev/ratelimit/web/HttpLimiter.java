@@ -7,6 +7,7 @@ import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.InvalidRequestException;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.PolicyCharge;
+import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.expression.Identity;
 import dev.ratelimit.web.LimitedRequest.Progress;
@@ -28,6 +29,8 @@ public final class HttpLimiter {
     /** Where an adapter asks. */
     public enum Stage {
         BEFORE_AUTHENTICATION,
+        /** Straight afterwards, if it {@link #awaitsIdentity}. Telling a password from none can cost a session's look-up. */
+        BEFORE_PASSWORD_CHECK,
         /** It also sees where a filter or a forward has sent the request, and so may come more than once. */
         AFTER_AUTHENTICATION,
         /** Authentication is about to answer the request itself, as with a 401 or a redirect to the login page. */
@@ -73,7 +76,7 @@ public final class HttpLimiter {
         try {
             return request.reservation()
                     .acquireAsync(prepare(request, stage), request.contested())
-                    .thenApply(allowed -> () -> conclude(request, allowed));
+                    .thenApply(decision -> () -> conclude(request, decision));
         } catch (InvalidRequestException invalid) {
             return completedFuture(() -> refuse(request, responses.refusal(invalid)));
         }
@@ -98,6 +101,7 @@ public final class HttpLimiter {
         return switch (stage) {
             case BEFORE_AUTHENTICATION ->
                 mode() == AuthenticationMode.NONE ? afterAuthentication(request) : beforeAuthentication(request);
+            case BEFORE_PASSWORD_CHECK -> mayCarryPassword(request) ? beforePasswordCheck(request) : List.of();
             case AFTER_AUTHENTICATION ->
                 isForwardedAnswer(request) ? forwardedAnswer(request) : afterAuthentication(request);
             case AUTHENTICATION_REFUSED -> awaitsAnswer(request) ? authenticationRefused(request) : List.of();
@@ -116,12 +120,13 @@ public final class HttpLimiter {
         } else {
             request.due = List.of();
         }
-        if (!mayCarryPassword(request)) {
-            return request.reservation().prepare(early, List.of(), new ExpressionRoot(request, () -> null));
-        }
+        return request.reservation().prepare(early, List.of(), new ExpressionRoot(request, () -> null));
+    }
+
+    private List<PolicyCharge> beforePasswordCheck(LimitedRequest request) {
         PasswordAttempts.Attempt attempt = passwords.begin(request, request.sessionIdentity());
         request.attempt = attempt;
-        return request.reservation().prepare(early, request.due, new ExpressionRoot(request, attempt::guess));
+        return request.reservation().prepare(List.of(), request.due, new ExpressionRoot(request, attempt::guess));
     }
 
     private List<PolicyCharge> afterAuthentication(LimitedRequest request) {
@@ -158,9 +163,9 @@ public final class HttpLimiter {
         return request.reservation().prepare(List.of(), request.due, new ExpressionRoot(request, () -> identity));
     }
 
-    private @Nullable Refusal conclude(LimitedRequest request, boolean allowed) {
-        if (!allowed) {
-            return refuse(request, responses.refusal(request.reservation()));
+    private @Nullable Refusal conclude(LimitedRequest request, Reservation decision) {
+        if (!decision.allowed()) {
+            return refuse(request, responses.refusal(decision));
         }
         PasswordAttempts.Attempt attempt = request.attempt;
         if (attempt != null) {
@@ -184,8 +189,12 @@ public final class HttpLimiter {
                 || request.reservation().awaitsEnd();
     }
 
-    /** Whether some policy that is due cannot be charged before authentication. */
-    public static boolean waitsForIdentity(List<Policy> policies) {
+    /** Whether some policy is still due that cannot be charged before authentication. */
+    public boolean awaitsIdentity(LimitedRequest request) {
+        return !request.due.isEmpty();
+    }
+
+    private static boolean waitsForIdentity(List<Policy> policies) {
         for (int i = 0; i < policies.size(); i++) {
             if (policies.get(i).mayNeedIdentity()) {
                 return true;
@@ -196,7 +205,7 @@ public final class HttpLimiter {
 
     /** Whether the request must be charged on a guess at who sent it, so that no password is checked for free. */
     public boolean mayCarryPassword(LimitedRequest request) {
-        return waitsForIdentity(request.due) && (PasswordAttempts.isInHeaderOf(request) || request.mayBeLogin());
+        return PasswordAttempts.isInHeaderOf(request) || request.mayBeLogin();
     }
 
     /** Whether the adapter must ask at {@link Stage#AUTHENTICATION_REFUSED} before the response is committed. */

@@ -29,7 +29,6 @@ public final class Routes {
 
     private final PathNode root = new PathNode();
     private final List<PathPattern> exempt;
-    private final boolean empty;
 
     /**
      * Requests at or below the {@code exemptPaths} are limited only by patterns that spell out such a path, or {@code
@@ -47,7 +46,6 @@ public final class Routes {
                 nodeFor(path).candidates.add(new Candidate(order, route, parser.parse(path), excluded, deliberate));
             }
         }
-        empty = routes.isEmpty();
     }
 
     /** The node of its last literal segment that is at a fixed depth. */
@@ -67,16 +65,7 @@ public final class Routes {
         return literal;
     }
 
-    public boolean isEmpty() {
-        return empty;
-    }
-
-    /** In the order that they were declared. */
-    public List<Policy> match(String method, PathContainer path) {
-        return match(method, path, () -> true);
-    }
-
-    /** The same. {@code mayBeExempt} is asked only on an exempt path that some policy matches. */
+    /** In the order that they were declared. {@code mayBeExempt} is asked only on an exempt path that has a policy. */
     public List<Policy> match(String method, PathContainer path, BooleanSupplier mayBeExempt) {
         List<Candidate> found = new ArrayList<>(4);
         root.collect(method, path, 0, found);

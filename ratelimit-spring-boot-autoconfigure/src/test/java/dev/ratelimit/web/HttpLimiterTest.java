@@ -114,11 +114,14 @@ class HttpLimiterTest {
         Request first = new Request("GET").with("Authorization", BASIC);
 
         limiter.admit(first, BEFORE_AUTHENTICATION);
+        limiter.admit(first, HttpLimiter.Stage.BEFORE_PASSWORD_CHECK);
         assertThat(usedByAddress("caller")).isOne();
 
         first.user = "alice";
         limiter.admit(first, AFTER_AUTHENTICATION);
-        limiter.admit(new Request("GET").with("Authorization", BASIC), BEFORE_AUTHENTICATION);
+        Request second = new Request("GET").with("Authorization", BASIC);
+        limiter.admit(second, BEFORE_AUTHENTICATION);
+        limiter.admit(second, HttpLimiter.Stage.BEFORE_PASSWORD_CHECK);
         assertThat(List.of(usedByAddress("caller"), usedBy("caller", "alice"))).containsExactly(0L, 2L);
     }
 

@@ -91,7 +91,9 @@ class RoutesTest {
                     .map(Route::policy)
                     .toList();
 
-            assertThat(routes.match(method, path)).as("%s %s", method, path).isEqualTo(scanned);
+            assertThat(routes.match(method, path, () -> true))
+                    .as("%s %s", method, path)
+                    .isEqualTo(scanned);
             matches += scanned.size();
         }
         assertThat(matches).isGreaterThan(10_000);

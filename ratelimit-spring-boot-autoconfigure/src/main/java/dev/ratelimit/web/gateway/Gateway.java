@@ -42,7 +42,10 @@ final class Gateway {
     CheckResponse decide(CheckRequest check) {
         try {
             ProxiedRequest request = read(check);
-            return answer(check, request, limiter.admit(request, HttpLimiter.Stage.BEFORE_AUTHENTICATION));
+            Refusal refusal = limiter.admit(request, HttpLimiter.Stage.BEFORE_AUTHENTICATION);
+            // Nobody will tell of the request's end, so a policy that is switched on later must hold no slot.
+            limiter.end(request);
+            return answer(check, request, refusal);
         } catch (InvalidCheck invalid) {
             return invalid.answer(check);
         }
@@ -53,6 +56,7 @@ final class Gateway {
         try {
             ProxiedRequest request = read(check);
             return limiter.admitAsync(request, HttpLimiter.Stage.BEFORE_AUTHENTICATION)
+                    .whenComplete((refusal, failure) -> limiter.end(request))
                     .thenApply(refusal -> () -> answer(check, request, refusal.get()));
         } catch (InvalidCheck invalid) {
             return completedFuture(() -> invalid.answer(check));
@@ -82,13 +86,11 @@ final class Gateway {
     }
 
     private CheckResponse answer(CheckRequest check, ProxiedRequest request, @Nullable Refusal refusal) {
-        // Nobody will tell of the request's end, so a policy that is switched on later must hold no slot.
-        limiter.end(request);
         if (refusal != null) {
             return CheckResponse.refusing(refusal).adaptedTo(check);
         }
         Map<String, String> headers = new LinkedHashMap<>();
-        limiter.responses().describe(request.reservation().shown(), headers::put);
+        limiter.responses().describe(request.reservation().figures(), headers::put);
         return CheckResponse.allowing(headers);
     }
 

@@ -119,7 +119,7 @@ final class LimitedExchange extends LimitedRequest implements ReactiveRequest {
                 }
             });
         }
-        if ((refused != null || responses.describe(reservation().shown(), headers::set))
+        if ((refused != null || responses.describe(reservation().figures(), headers::set))
                 && original.getRequest().getHeaders().getOrigin() != null) {
             headers.add(Responses.EXPOSE_HEADERS, responses.exposedHeaders());
         }
@@ -179,7 +179,7 @@ final class LimitedExchange extends LimitedRequest implements ReactiveRequest {
 
     @Override
     protected @Nullable Address peer() {
-        return raw.peer();
+        return raw.peer(limiter.nativeForwarding);
     }
 
     @Override

@@ -40,11 +40,12 @@ final class Prefetch {
     /** Completes when the request knows all that the limiter will ask at this stage. */
     Mono<Void> forStage(Stage stage, LimitedExchange request) {
         List<Policy> due = http.match(request);
-        Mono<Void> fetched = stage == Stage.AUTHENTICATION_REFUSED ? Mono.empty() : forExpressions(due, request);
-        if (stage != Stage.BEFORE_AUTHENTICATION || http.mode() == AuthenticationMode.NONE) {
-            return http.needsUser(request) ? fetched.then(Mono.defer(request::identify)) : fetched;
+        if (stage == Stage.BEFORE_PASSWORD_CHECK) {
+            return forPassword(request);
         }
-        return HttpLimiter.waitsForIdentity(due) ? fetched.then(Mono.defer(() -> forPassword(request))) : fetched;
+        Mono<Void> fetched = stage == Stage.AUTHENTICATION_REFUSED ? Mono.empty() : forExpressions(due, request);
+        boolean authenticated = stage != Stage.BEFORE_AUTHENTICATION || http.mode() == AuthenticationMode.NONE;
+        return authenticated && http.needsUser(request) ? fetched.then(Mono.defer(request::identify)) : fetched;
     }
 
     private Mono<Void> forExpressions(List<Policy> due, LimitedExchange request) {

@@ -36,6 +36,9 @@ final class RateLimitWebFilter implements WebFilter, Ordered {
                     new LimitedExchange(limiter, exchange, raw != null ? raw : new RawRequest(exchange.getRequest()));
             ServerHttpResponse response = exchange.getResponse();
             return request.admit(HttpLimiter.Stage.BEFORE_AUTHENTICATION, exchange)
+                    .flatMap(admitted -> admitted && http.awaitsIdentity(request)
+                            ? request.admit(HttpLimiter.Stage.BEFORE_PASSWORD_CHECK, exchange)
+                            : Mono.just(admitted))
                     .flatMap(admitted -> admitted ? proceed(request, chain) : Mono.empty())
                     .onErrorResume(failure -> answer(failure, request, exchange))
                     .doOnSuccess(none -> {

@@ -36,12 +36,14 @@ public final class RawRequest {
         return NETTY && Netty.request(request) != null;
     }
 
+    /** With {@code nativeForwarding}, Reactor Netty has replaced the peer by a forwarding header's word. */
     @Nullable
-    Address peer() {
+    Address peer(boolean nativeForwarding) {
         // Without these headers, Netty's own answer is the socket's or the PROXY protocol's.
         boolean forwarded =
                 !lines("X-Forwarded-For").isEmpty() || !lines("Forwarded").isEmpty();
-        SocketAddress peer = forwarded && isOnNetty() ? Netty.socketPeer(request) : request.getRemoteAddress();
+        SocketAddress peer =
+                forwarded && isOnNetty() ? Netty.socketPeer(request, nativeForwarding) : request.getRemoteAddress();
         if (!(peer instanceof InetSocketAddress inet)) {
             return null;
         }
@@ -91,13 +93,19 @@ public final class RawRequest {
         }
 
         /** The socket's peer, or the one that the PROXY protocol named for it. */
-        static @Nullable SocketAddress socketPeer(ServerHttpRequest request) {
+        static @Nullable SocketAddress socketPeer(ServerHttpRequest request, boolean nativeForwarding) {
             Channel channel = ServerHttpRequestDecorator.<Connection>getNativeRequest(request)
                     .channel();
             // An HTTP/2 stream is a child of its connection.
             for (Channel each = channel; each != null; each = each.parent()) {
-                if (each.hasAttr(PROXIED_PEER) && each.attr(PROXIED_PEER).get() != null) {
-                    return each.attr(PROXIED_PEER).get();
+                SocketAddress proxied =
+                        each.hasAttr(PROXIED_PEER) ? each.attr(PROXIED_PEER).get() : null;
+                if (proxied != null) {
+                    return proxied;
+                }
+                // Before 1.3, Reactor Netty empties the attribute as it reads it.
+                if (each.hasAttr(PROXIED_PEER) && !nativeForwarding) {
+                    return request.getRemoteAddress();
                 }
             }
             return channel.remoteAddress();

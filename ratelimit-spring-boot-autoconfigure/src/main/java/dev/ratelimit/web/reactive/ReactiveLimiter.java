@@ -51,6 +51,7 @@ final class ReactiveLimiter
     final RefusalExceptions exceptions;
     final Prefetch prefetch;
     final BlockingHandlers blockingHandlers;
+    final boolean nativeForwarding;
 
     private final ConfiguredPolicies configured;
     private final ApplicationContext context;
@@ -71,6 +72,7 @@ final class ReactiveLimiter
         this.http = configured.settings().httpLimiter(engine, () -> mode, context);
         this.behindNetty =
                 Objects.requireNonNullElse(configured.settings().addressesBehindUncheckedProxies(), http.addresses());
+        this.nativeForwarding = configured.settings().forwardStrategy().equals("native");
         this.handlers = new HandlerLookup(context);
         this.cors = new RefusalCors(context, handlers);
         this.exceptions = new RefusalExceptions(http.responses(), context);

@@ -29,6 +29,6 @@ record AfterAuthenticationFilter(ServletLimiter limiter) implements Filter {
         }
         LimitedServletRequest limited = limiter.request(request, response);
         limited.exposeHeaders();
-        return !limited.isRefused() && limited.admit(HttpLimiter.Stage.AFTER_AUTHENTICATION, response);
+        return !limited.isAnswered() && limited.admit(HttpLimiter.Stage.AFTER_AUTHENTICATION, response);
     }
 }

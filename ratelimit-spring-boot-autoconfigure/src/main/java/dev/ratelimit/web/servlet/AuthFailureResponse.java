@@ -29,12 +29,12 @@ final class AuthFailureResponse extends HttpServletResponseWrapper {
             // What the answering filter goes on to set is then ignored.
             response.flushBuffer();
         }
-        return !request.isRefused();
+        return !request.isAnswered();
     }
 
     /** A filter that merely wraps the response asks for its body too, but has set no status. */
     private boolean admitBody() throws IOException {
-        return getStatus() < SC_MULTIPLE_CHOICES ? !request.isRefused() : admit();
+        return getStatus() < SC_MULTIPLE_CHOICES ? !request.isAnswered() : admit();
     }
 
     @Override

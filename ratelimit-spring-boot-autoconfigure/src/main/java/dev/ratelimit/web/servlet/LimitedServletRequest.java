@@ -40,6 +40,7 @@ final class LimitedServletRequest extends LimitedRequest {
     private List<PolicyCharge> described = List.of();
 
     private boolean hasHeaders;
+    private boolean answered;
 
     LimitedServletRequest(ServletLimiter limiter, HttpServletRequest request, HttpServletResponse response) {
         super(limiter.http);
@@ -66,6 +67,11 @@ final class LimitedServletRequest extends LimitedRequest {
         return refusal == null;
     }
 
+    /** Whether a refusal has been written in place of authentication's answer, or before it. */
+    boolean isAnswered() {
+        return answered && isRefused();
+    }
+
     boolean awaitsAnswer() {
         return limiter.http.awaitsAnswer(this);
     }
@@ -77,7 +83,7 @@ final class LimitedServletRequest extends LimitedRequest {
 
     @Override
     protected List<Policy> findPolicies(BooleanSupplier mayBeExempt) {
-        return limiter.routes().match(request, mayBeExempt);
+        return limiter.hasRoutes() ? limiter.routes().match(request, mayBeExempt) : List.of();
     }
 
     @Override
@@ -166,7 +172,7 @@ final class LimitedServletRequest extends LimitedRequest {
     @Override
     @SuppressWarnings("ReferenceEquality") // A reservation replaces its list whenever its figures change.
     public void writeHeaders() {
-        List<PolicyCharge> shown = reservation().shown();
+        List<PolicyCharge> shown = reservation().figures();
         if (shown != described && !response.isCommitted()) {
             removeHeaders();
             described = shown;
@@ -214,7 +220,7 @@ final class LimitedServletRequest extends LimitedRequest {
         removeHeaders();
         removeHeadersByReset();
         refusal.headers().forEach(response::setHeader);
-        described = reservation().shown();
+        described = reservation().figures();
         hasHeaders = true;
         if (request.getHeader(HttpHeaders.ORIGIN) != null) {
             limiter.cors.apply(request, response);
@@ -239,5 +245,6 @@ final class LimitedServletRequest extends LimitedRequest {
         } catch (IllegalStateException writerInUse) {
             through.getWriter().write(refusal.body());
         }
+        answered = true;
     }
 }

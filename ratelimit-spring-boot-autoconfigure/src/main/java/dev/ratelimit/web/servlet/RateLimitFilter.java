@@ -39,7 +39,8 @@ final class RateLimitFilter implements Filter {
         LimitedServletRequest limited = limiter.request(request, response);
         boolean failed = true;
         try {
-            if (limited.admit(Stage.BEFORE_AUTHENTICATION, response)) {
+            if (limited.admit(Stage.BEFORE_AUTHENTICATION, response)
+                    && (!http.awaitsIdentity(limited) || limited.admit(Stage.BEFORE_PASSWORD_CHECK, response))) {
                 proceed(
                         limited,
                         http.awaitsLogin(limited) ? new LoginDetector(request, limited) : request,

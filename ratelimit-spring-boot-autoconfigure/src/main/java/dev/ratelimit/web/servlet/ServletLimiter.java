@@ -79,6 +79,10 @@ final class ServletLimiter implements CurrentRequestProvider, ConfigurationCheck
         return request.getAttribute(ATTRIBUTE) instanceof LimitedServletRequest limited ? limited : null;
     }
 
+    boolean hasRoutes() {
+        return !configured.routes().isEmpty();
+    }
+
     ServletRoutes routes() {
         return routes.obtain();
     }

@@ -22,7 +22,7 @@ import org.springframework.web.util.UrlPathHelper;
 final class ServletRoutes {
 
     private final Routes routes;
-    private final boolean empty;
+
     private final boolean antStyle;
 
     /** For each of the application's servlets, whether it is other than Spring MVC's. */
@@ -31,14 +31,12 @@ final class ServletRoutes {
     /** With {@code antStyle}, Spring MVC matches a decoded path from which doubled slashes are gone. */
     ServletRoutes(Routes routes, boolean antStyle) {
         this.routes = routes;
-        this.empty = routes.isEmpty();
+
         this.antStyle = antStyle;
     }
 
     List<Policy> match(HttpServletRequest request, BooleanSupplier mayBeExempt) {
-        if (empty) {
-            return List.of();
-        }
+
         PathContainer path;
         try {
             path = path(request);
