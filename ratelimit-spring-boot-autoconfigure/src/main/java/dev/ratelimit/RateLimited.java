@@ -32,8 +32,8 @@ public @interface RateLimited {
     String limit() default "";
 
     /**
-     * {@code sliding-window} (the default), {@code token-bucket}, {@code leaky-bucket}, {@code fixed-window} or
-     * {@code sliding-log}.
+     * {@code sliding-window} (the default), {@code token-bucket}, {@code leaky-bucket}, {@code fixed-window},
+     * {@code sliding-log} or {@code sliding-counter}.
      */
     String algorithm() default "";
 
@@ -79,7 +79,7 @@ public @interface RateLimited {
     /** While Redis is unusable: {@code local} (the default), {@code open} or {@code closed}. */
     String onFailure() default "";
 
-    /** {@code exact} (the default) or {@code leased}. */
+    /** {@code exact} (the default), {@code eventual} or {@code leased}. */
     String consistency() default "";
 
     /** The number of Redis keys that a hot key is split over. */

@@ -88,7 +88,9 @@ class ArchitectureTest {
 
     @Test
     void eachOptionalLibraryStaysInItsAdapters() {
-        confined("io.lettuce..", "..store.redis", "..config");
+        confined("io.lettuce..", "..config");
+        confined("io.netty..", "..config", "..web.reactive");
+        confined("redis.clients..", "..store.redis", "..config");
         confined("io.micrometer..", "..actuate");
         confined("jakarta.servlet..", "..web.servlet", "..web.gateway");
         confined("org.springframework.security..", "dev.ratelimit.security", "..web.servlet");

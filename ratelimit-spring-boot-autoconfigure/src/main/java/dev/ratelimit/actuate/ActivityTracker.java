@@ -2,12 +2,12 @@ package dev.ratelimit.actuate;
 
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.PolicyRegistry;
+import dev.ratelimit.store.Periodic;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** Listens to every policy, and tells the listeners the time so that requests need not read a clock. */
 final class ActivityTracker implements AutoCloseable {
@@ -17,11 +17,9 @@ final class ActivityTracker implements AutoCloseable {
 
     ActivityTracker(PolicyRegistry registry) {
         registry.subscribe(policy -> policy.addListener(of(policy)));
-        CustomizableThreadFactory threads = new CustomizableThreadFactory("ratelimit-activity-");
-        threads.setDaemon(true);
-        clock = Executors.newSingleThreadScheduledExecutor(threads);
+        clock = Executors.newSingleThreadScheduledExecutor(Periodic.threads("activity"));
         var unused = clock.scheduleAtFixedRate(
-                () -> policies.values().forEach(PolicyActivity::nextSecond), 1, 1, TimeUnit.SECONDS);
+                Periodic.guarded(() -> policies.values().forEach(PolicyActivity::nextSecond)), 1, 1, TimeUnit.SECONDS);
     }
 
     PolicyActivity of(Policy policy) {

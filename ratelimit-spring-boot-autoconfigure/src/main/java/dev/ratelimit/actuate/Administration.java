@@ -39,8 +39,8 @@ final class Administration {
                         "Redis is unusable, so only this instance forgot the usage. Try again once it is back.");
             }
             log.info(by + " reset the usage of rate limit " + target);
-            // Other instances may still hold the caller's lease or refusal.
-            overrides.apply(new OverrideChange(target, List.of(), null, List.of(), by));
+            // Tells the other instances now, rather than at the next poll.
+            overrides.refresh();
         }
     }
 

@@ -10,10 +10,7 @@ import org.springframework.util.StringUtils;
 /** All that an operation was sent, and by whom. Each reader throws {@link IllegalArgumentException} with the reason. */
 public final class Arguments {
 
-    /**
-     * Actuator lets a field of the same name replace a path's variable, so this is one that nobody sends by mistake.
-     */
-    private static final String SELECTOR = "policyInPath";
+    private static final String SELECTOR = "path";
 
     private static final int LONGEST_QUOTE = 100;
 
@@ -23,6 +20,14 @@ public final class Arguments {
     Arguments(Map<String, Object> values, @Nullable Principal sender) {
         this.values = values;
         this.sender = sender;
+    }
+
+    /** Actuator lets a field of the same name replace the path's segments, but only the path gives an array. */
+    String policyInPath() {
+        if (values.get(SELECTOR) instanceof String[] segments && segments.length == 1) {
+            return segments[0];
+        }
+        throw new IllegalArgumentException("Name the policy in the path alone, as in /actuator/ratelimit/search.");
     }
 
     /** A misspelt {@code key} would otherwise turn a change for one caller into a change for all. */

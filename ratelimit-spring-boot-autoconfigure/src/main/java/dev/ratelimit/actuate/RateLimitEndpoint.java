@@ -61,19 +61,20 @@ public class RateLimitEndpoint implements AutoCloseable {
     }
 
     @ReadOperation
-    public WebEndpointResponse<Object> policy(@Selector String policyInPath, Arguments arguments) {
-        return answer(policyInPath, policy -> {
+    public WebEndpointResponse<Object> policy(@Selector String path, Arguments arguments) {
+        return answer(path, policy -> {
             arguments.allowOnly("key");
             return report(policy, caller(policy, arguments.text("key")));
         });
     }
 
     @WriteOperation
-    public WebEndpointResponse<Object> change(@Selector String policyInPath, Arguments arguments) {
+    public WebEndpointResponse<Object> change(
+            @Selector(match = Selector.Match.ALL_REMAINING) String[] path, Arguments arguments) {
         if (!admin) {
             return readOnly();
         }
-        return answer(policyInPath, policy -> {
+        return answer(() -> answer(arguments.policyInPath(), policy -> {
             ChangeRequest request = ChangeRequest.read(arguments, policy);
             ClientKey caller = caller(policy, request.key());
             administration.change(policy, caller, request, arguments.sender());
@@ -81,21 +82,23 @@ public class RateLimitEndpoint implements AutoCloseable {
                 keys.remember(caller);
             }
             return report(policy, caller);
-        });
+        }));
     }
 
     /** Needs no policy, since an override can outlive its own. */
     @DeleteOperation
-    public WebEndpointResponse<Object> remove(@Selector String policyInPath, Arguments arguments) {
+    public WebEndpointResponse<Object> remove(
+            @Selector(match = Selector.Match.ALL_REMAINING) String[] path, Arguments arguments) {
         if (!admin) {
             return readOnly();
         }
         return answer(() -> {
             arguments.allowOnly("key");
-            Policy policy = policies.find(policyInPath);
+            String name = arguments.policyInPath();
+            Policy policy = policies.find(name);
             ClientKey caller = caller(policy, arguments.text("key"));
             OverrideTarget target = new OverrideTarget(
-                    policy == null ? Arguments.printable(policyInPath) : policy.name(),
+                    policy == null ? Arguments.printable(name) : policy.name(),
                     caller == null ? null : caller.digest());
             return administration.remove(target, arguments.sender())
                     ? new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT)

@@ -9,6 +9,6 @@ record RateLimitHealthIndicator(Engine engine) implements HealthIndicator {
 
     @Override
     public Health health() {
-        return Health.up().withDetails(engine.storeStatus().details()).build();
+        return Health.up().withDetails(engine.health()).build();
     }
 }

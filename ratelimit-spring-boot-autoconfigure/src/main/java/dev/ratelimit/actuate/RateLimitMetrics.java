@@ -6,6 +6,7 @@ import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.PolicyRegistry;
 import dev.ratelimit.policy.OnFailure;
 import dev.ratelimit.policy.PolicyDefinition;
+import dev.ratelimit.store.Warning;
 import dev.ratelimit.store.redis.CallCounts;
 import dev.ratelimit.store.redis.RedisStore;
 import io.micrometer.core.instrument.Counter;
@@ -56,7 +57,13 @@ final class RateLimitMetrics implements MeterBinder {
                 .description("1 while Redis is unusable and policies follow on-failure, else 0")
                 .tags(common)
                 .register(registry);
-        if (engine.store() instanceof RedisStore redis) {
+        for (Warning warning : engine.warnings()) {
+            FunctionCounter.builder("ratelimit.warnings", warning, Warning::count)
+                    .description("Events that made limits less exact, by cause")
+                    .tags(common.and("cause", warning.cause()))
+                    .register(registry);
+        }
+        if (engine.sharedStore() instanceof RedisStore redis) {
             bindRedis(redis, registry);
         }
     }

@@ -10,7 +10,6 @@ import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.expression.Expression;
 import dev.ratelimit.expression.ExpressionKind;
-import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.override.OverrideTarget;
 import dev.ratelimit.override.Overrides;
@@ -96,7 +95,10 @@ final class Reporter {
         Report.Configured inForce = summary(limits);
         Report.Configured asConfigured = summary(policy.configuredLimits());
         Map<String, List<String>> plans = new LinkedHashMap<>();
-        definition.plans().keySet().forEach(plan -> plans.put(plan, texts(limits.ofPlan(plan))));
+        definition
+                .plans()
+                .keySet()
+                .forEach(plan -> plans.put(plan, texts(limits.ofPlan(plan).limits())));
         return new Report.Policy(
                 policy.name(),
                 inForce.mode(),
@@ -116,7 +118,8 @@ final class Reporter {
 
     Report usage(Policy policy, ClientKey caller) {
         List<String> notes = new ArrayList<>();
-        Reservation peek = engine.peek(policy, caller, planOf(policy, caller, notes));
+        Reservation peek =
+                knowsPlan(policy, caller, notes) ? engine.peek(policy, caller) : engine.peek(policy, caller, null);
         if (peek.figures().stream().anyMatch(Charge::degraded)) {
             notes.add("Redis is unusable, so these figures are this instance's alone.");
         }
@@ -138,14 +141,14 @@ final class Reporter {
                 overrides(target::equals));
     }
 
-    private static @Nullable String planOf(Policy policy, ClientKey caller, List<String> notes) {
+    private static boolean knowsPlan(Policy policy, ClientKey caller, List<String> notes) {
         Expression plan = policy.expressions().get(ExpressionKind.PLAN);
         if (plan != null && (plan.needsCall() || !caller.hasWholeText())) {
             notes.add("The caller's plan cannot be told from " + (plan.needsCall() ? "outside a request" : "its id")
                     + ", so this is its usage against the policy's own limit.");
-            return null;
+            return false;
         }
-        return policy.planOf(caller, ExpressionRoot.empty());
+        return true;
     }
 
     private static Report.LimitUsage usage(Charge charge) {
@@ -182,7 +185,8 @@ final class Reporter {
     }
 
     private static Report.Configured summary(EffectiveLimits limits) {
-        return new Report.Configured(Spelling.of(limits.mode()), texts(limits.ofPlan(null)));
+        return new Report.Configured(
+                Spelling.of(limits.mode()), texts(limits.ofPlan(null).limits()));
     }
 
     private static List<String> texts(List<Limit> limits) {

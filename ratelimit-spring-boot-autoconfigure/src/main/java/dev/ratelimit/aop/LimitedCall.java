@@ -2,6 +2,7 @@ package dev.ratelimit.aop;
 
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.PolicyCharge;
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.expression.Identity;
@@ -27,6 +28,7 @@ final class LimitedCall {
     private final ExpressionRoot root;
     private final AtomicBoolean ended = new AtomicBoolean();
     private volatile boolean authenticated;
+    private volatile List<PolicyCharge> charges = List.of();
 
     LimitedCall(
             Engine engine,
@@ -51,11 +53,21 @@ final class LimitedCall {
     }
 
     Reservation charge() {
-        return reservation.acquire(reservation.prepare(limits.policies(), List.of(), root), null);
+        return reservation.acquire(prepare(), null);
     }
 
     CompletableFuture<Reservation> chargeAsync() {
-        return reservation.acquireAsync(reservation.prepare(limits.policies(), List.of(), root), null);
+        return reservation.acquireAsync(prepare(), null);
+    }
+
+    private List<PolicyCharge> prepare() {
+        try {
+            charges = reservation.prepare(limits.policies(), List.of(), root);
+            return charges;
+        } catch (RuntimeException failure) {
+            reservation.undo();
+            throw failure;
+        }
     }
 
     /** Runs the method, or if it is refused its fallback. */
@@ -64,13 +76,15 @@ final class LimitedCall {
         if (!decision.allowed()) {
             Fallback fallback = limits.fallbacks().get(decision.policy());
             if (fallback == null) {
+                // For a handler, this gives back what the filter charged: none of the request's work has been done.
+                reservation.undo();
                 throw new RateLimitExceededException(decision);
             }
             return fallback.invoke(invocation.getThis(), invocation.getArguments(), decision);
         }
         if (request != null) {
             if (handler) {
-                reservation.confirm(limits.policies());
+                reservation.confirm();
             } else {
                 request.reservation().show(reservation.figures());
             }
@@ -102,6 +116,7 @@ final class LimitedCall {
     /** Ends the call with no refund. */
     void cancel() {
         if (!ended.getAndSet(true)) {
+            PolicyCharge.abandon(charges);
             reservation.workEnded();
         }
     }

@@ -48,9 +48,7 @@ final class Boot3HealthIndicator implements FactoryBean<Object> {
     /** {@code Health.up().withDetails(…).build()}. */
     Object up(Class<?> health) throws ReflectiveOperationException {
         Object builder = health.getMethod("up").invoke(null);
-        builder.getClass()
-                .getMethod("withDetails", Map.class)
-                .invoke(builder, engine.storeStatus().details());
+        builder.getClass().getMethod("withDetails", Map.class).invoke(builder, engine.health());
         return builder.getClass().getMethod("build").invoke(builder);
     }
 

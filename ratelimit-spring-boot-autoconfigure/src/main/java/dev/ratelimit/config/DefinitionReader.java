@@ -162,6 +162,15 @@ final class DefinitionReader {
 
     private void checkSharing(PolicyDefinition policy) {
         DistributionOptions distribution = policy.distribution();
+        if (distribution.consistency() == Consistency.EVENTUAL) {
+            String cause = "It admits without asking, and so cannot be combined with %s. Remove one of them.";
+            declared.refuseIf(written.concurrency() != null, "consistency", "eventual", cause.formatted("concurrency"));
+            declared.refuseIf(
+                    policy.algorithm() == Algorithm.LEAKY_BUCKET,
+                    "consistency",
+                    "eventual",
+                    cause.formatted("leaky-bucket"));
+        }
         if (!distribution.divided()) {
             return;
         }

@@ -52,6 +52,8 @@ final class ExpressionAnalysis {
     /** Whether it calls a bean or a static method, which could read anything. */
     boolean callsOut;
 
+    boolean callsBean;
+
     /** Whether it passes the whole root on, from which anything can be read. */
     private boolean usesRoot;
 
@@ -177,6 +179,7 @@ final class ExpressionAnalysis {
                     "There is no bean named '" + name + "'. Define it, or correct the name.");
         }
         callsOut = true;
+        callsBean = true;
     }
 
     private void checkBeanMethod(String bean, MethodReference call, boolean resultUsedAsIs) {

@@ -1,6 +1,7 @@
 package dev.ratelimit.config;
 
 import dev.ratelimit.engine.Costs;
+import dev.ratelimit.expression.BeanFailure;
 import dev.ratelimit.expression.Expression;
 import dev.ratelimit.expression.ExpressionKind;
 import dev.ratelimit.expression.ExpressionRoot;
@@ -16,6 +17,7 @@ import org.springframework.expression.EvaluationContext;
 import org.springframework.expression.ParseException;
 import org.springframework.expression.spel.SpelCompilerMode;
 import org.springframework.expression.spel.SpelEvaluationException;
+import org.springframework.expression.spel.SpelMessage;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.SpelParserConfiguration;
 import org.springframework.expression.spel.ast.SpelNodeImpl;
@@ -53,6 +55,7 @@ final class ExpressionCompiler {
                 spel.getExpressionString(),
                 loggingFirstFailure(
                         evaluator,
+                        analysis.callsBean,
                         "In rate limit policy '" + policy + "', the expression " + spel.getExpressionString()),
                 analysis.names,
                 analysis.variables,
@@ -122,7 +125,7 @@ final class ExpressionCompiler {
     }
 
     private static Function<ExpressionRoot, @Nullable Object> loggingFirstFailure(
-            Function<ExpressionRoot, ? extends @Nullable Object> evaluator, String subject) {
+            Function<ExpressionRoot, ? extends @Nullable Object> evaluator, boolean callsBean, String subject) {
         AtomicBoolean logged = new AtomicBoolean();
         return root -> {
             try {
@@ -131,7 +134,12 @@ final class ExpressionCompiler {
                 if (!logged.getAndSet(true)) {
                     log.warn(subject + " failed with " + describe(failure) + ". Further failures are only counted.");
                 }
-                throw failure;
+                // SpEL's own complaints, such as of a null or a wrong type, come from what the caller sent.
+                boolean ofBean = callsBean
+                        && (!(failure instanceof SpelEvaluationException spel)
+                                || spel.getMessageCode() == SpelMessage.EXCEPTION_DURING_PROPERTY_READ
+                                || spel.getMessageCode() == SpelMessage.EXCEPTION_DURING_BEAN_RESOLUTION);
+                throw ofBean ? new BeanFailure(subject + " failed", failure) : failure;
             }
         };
     }

@@ -5,12 +5,12 @@ import dev.ratelimit.aop.CurrentRequestProvider;
 import dev.ratelimit.aop.RateLimitAdvisor;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.NamedPolicyLimiter;
-import dev.ratelimit.store.FallbackStore;
 import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.SystemTicker;
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.store.redis.RedisTarget;
+import java.time.Duration;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -45,15 +45,13 @@ public class RateLimitAutoConfiguration {
         Ticker ticker = new SystemTicker();
         RedisLocator locator = new RedisLocator(settings, context.getEnvironment(), context);
         RedisTarget target = locator.locate();
+        RateLimitProperties.Redis options = settings.properties().redis();
         SharedStore redis = target == null
                 ? null
                 : RedisStore.connect(
                         target,
-                        locator.keyPrefix(),
-                        settings.properties().redis().timeout(),
-                        new FallbackStore(ticker),
-                        ticker,
-                        false);
+                        new RedisStore.Options(locator.keyPrefix(), options.timeout(), Duration.ofSeconds(1), false),
+                        ticker);
         Engine engine = new Engine(redis, ticker, settings.maxWaiters(), context::publishEvent);
         engine.enable(settings.properties().enabled());
         return engine.start();

@@ -1,14 +1,16 @@
 package dev.ratelimit.config;
 
 import dev.ratelimit.policy.Names;
+import dev.ratelimit.store.redis.NodeAddress;
 import dev.ratelimit.store.redis.RedisTarget;
-import io.lettuce.core.RedisURI;
-import io.lettuce.core.SslOptions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -20,7 +22,6 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyN
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.boot.ssl.NoSuchSslBundleException;
-import org.springframework.boot.ssl.SslBundle;
 import org.springframework.boot.ssl.SslBundles;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -37,6 +38,10 @@ final class RedisLocator {
     private static final String OWN_BUNDLE = "ratelimit.redis.ssl-bundle";
     private static final Set<String> READ =
             Set.of("url", "host", "port", "database", "username", "password", "sslenabled", "sslbundle");
+
+    /** Settings that tune the application's own client, and say nothing of where Redis is. */
+    private static final Pattern TUNING =
+            Pattern.compile("repositories.*|timeout|connecttimeout|clientname|clienttype|lettuce.*|jedis.*");
 
     private final RateLimitProperties properties;
     private final Problems problems;
@@ -60,8 +65,7 @@ final class RedisLocator {
         }
         int before = problems.count();
         String url = properties.redis().url();
-        RedisTarget target =
-                StringUtils.hasText(url) ? secured(target(parse(OWN_URL, url)), OWN_BUNDLE) : ofApplication();
+        RedisTarget target = StringUtils.hasText(url) ? secured(parse(OWN_URL, url), OWN_BUNDLE) : ofApplication();
         if (target == null && problems.count() == before && properties.store() == RateLimitProperties.StoreType.REDIS) {
             problems.add("ratelimit.store", "redis", "Nothing says where Redis is. Set " + OWN_URL + ".");
         }
@@ -86,8 +90,9 @@ final class RedisLocator {
             return null;
         }
         RedisTarget target = factory == null ? null : ConnectionFactories.targetOf(factory);
-        if (factory != null && target != null) {
-            return secured(target, ConnectionFactories.hidesCertificates(factory) ? namedBundle() : OWN_BUNDLE);
+        if (target != null) {
+            // Boot gives a factory the bundle's certificates once, while the bundle itself may be reloaded.
+            return secured(target, target.tls() != null ? bundleProperty() : OWN_BUNDLE);
         }
         if (factory == null || text("host") != null || text("url") != null) {
             return ofSpringProperties();
@@ -100,35 +105,26 @@ final class RedisLocator {
         return null;
     }
 
-    private String namedBundle() {
-        String property = bundleProperty();
-        if (value(property) == null) {
-            problems.add(
-                    OWN_BUNDLE,
-                    null,
-                    "The certificates in the application's JedisConnectionFactory cannot be read. Name an SSL bundle"
-                            + " that holds them.");
-        }
-        return property;
-    }
-
     private String bundleProperty() {
         return value(OWN_BUNDLE) == null && text("ssl.bundle") != null ? SPRING + ".ssl.bundle" : OWN_BUNDLE;
     }
 
     private @Nullable RedisTarget ofSpringProperties() {
-        namesUnder("spring.redis")
+        // Redisson's starter reads its own settings there.
+        namesUnder("spring.redis").stream()
+                .filter(name ->
+                        !ConfigurationPropertyName.of("spring.redis.redisson").isAncestorOf(name))
                 .forEach(name -> problems.add(
                         name.toString(), null, "Spring Boot no longer reads it. Move it under " + SPRING + "."));
         boolean any = false;
         for (ConfigurationPropertyName name : namesUnder(SPRING)) {
             String rest = Names.uniform(name.subName(3).toString()).replace(".", "");
             any |= READ.contains(rest) && text(name.subName(3).toString()) != null;
-            if (!READ.contains(rest) && !rest.startsWith("repositories")) {
+            if (!READ.contains(rest) && !TUNING.matcher(rest).matches()) {
                 problems.add(
                         name.toString(),
                         null,
-                        "Nothing in this application reads it. Remove it, add spring-boot-starter-data-redis, or set "
+                        "The rate limiter reads it only through Boot's own connection factory. Add spring-boot-starter-data-redis, or set "
                                 + OWN_URL + ".");
             }
         }
@@ -136,15 +132,15 @@ final class RedisLocator {
             return null;
         }
         String url = text("url");
-        RedisURI uri = url != null ? parse(SPRING + ".url", url) : plainUri();
+        RedisTarget target = url != null ? parse(SPRING + ".url", url) : plainTarget();
         Boolean ssl = binder.bind(SPRING + ".ssl.enabled", Boolean.class).orElse(text("ssl.bundle") != null);
-        if (uri != null && ssl) {
-            uri.setSsl(true);
+        if (target != null && ssl) {
+            target = target.with(RedisTarget.Tls.DEFAULT);
         }
-        return secured(target(uri), uri != null && uri.isSsl() ? bundleProperty() : OWN_BUNDLE);
+        return secured(target, target != null && target.tls() != null ? bundleProperty() : OWN_BUNDLE);
     }
 
-    private RedisURI plainUri() {
+    private RedisTarget plainTarget() {
         String host = Objects.requireNonNullElse(text("host"), "localhost");
         if (!RedisUrls.isHost(host)) {
             problems.add(
@@ -153,13 +149,15 @@ final class RedisLocator {
                     "It is more than a host's name or address. Put a port in " + SPRING + ".port, or a URL in " + SPRING
                             + ".url.");
         }
-        RedisURI.Builder uri = RedisURI.builder()
-                .withHost(host)
-                .withPort(number("port", 1, 65_535, RedisURI.DEFAULT_REDIS_PORT))
-                .withDatabase(number("database", 0, Integer.MAX_VALUE, 0));
         String password = binder.bind(SPRING + ".password", String.class).orElse("");
-        return ConnectionFactories.authenticated(uri, text("username"), password.toCharArray())
-                .build();
+        RedisTarget.Credentials credentials = RedisTarget.Credentials.of(text("username"), password.toCharArray());
+        return new RedisTarget(
+                List.of(new NodeAddress(host, number("port", 1, 65_535, RedisUrls.DEFAULT_PORT))),
+                null,
+                number("database", 0, Integer.MAX_VALUE, 0),
+                () -> credentials,
+                null,
+                UnaryOperator.identity());
     }
 
     private int number(String property, int least, int most, int otherwise) {
@@ -189,7 +187,7 @@ final class RedisLocator {
     }
 
     /** Neither the URL nor the parser's message is quoted: both may hold the password. */
-    private @Nullable RedisURI parse(String property, String url) {
+    private @Nullable RedisTarget parse(String property, String url) {
         try {
             return RedisUrls.parse(url);
         } catch (RuntimeException invalid) {
@@ -202,38 +200,36 @@ final class RedisLocator {
         }
     }
 
-    private static @Nullable RedisTarget target(@Nullable RedisURI uri) {
-        return uri == null ? null : new RedisTarget(List.of(uri), SslOptions.create());
-    }
-
     /** With the certificates of the bundle that the property names, if it names one. */
     private @Nullable RedisTarget secured(@Nullable RedisTarget target, String bundleProperty) {
         String name = value(bundleProperty);
         if (target == null || name == null) {
             return target;
         }
-        if (!target.seeds().get(0).isSsl()) {
+        if (target.tls() == null) {
             problems.add(bundleProperty, name, "The connection does not use TLS. Use a rediss:// URL, or remove this.");
         }
         try {
-            return target.with(optionsOf(beans.getBean(SslBundles.class).getBundle(name)));
+            return target.with(tlsOf(
+                    beans.getBean(SslBundles.class),
+                    name,
+                    target.tls() == null || target.tls().verifiesHost()));
         } catch (NoSuchSslBundleException | NoSuchBeanDefinitionException e) {
             problems.add(bundleProperty, name, "There is no such bundle. Define it under spring.ssl.bundle.");
             return null;
         }
     }
 
-    private static SslOptions optionsOf(SslBundle bundle) {
-        SslOptions.Builder ssl = SslOptions.builder();
-        ssl.keyManager(bundle.getManagers().getKeyManagerFactory());
-        ssl.trustManager(bundle.getManagers().getTrustManagerFactory());
-        if (bundle.getOptions().getCiphers() != null) {
-            ssl.cipherSuites(bundle.getOptions().getCiphers());
-        }
-        if (bundle.getOptions().getEnabledProtocols() != null) {
-            ssl.protocols(bundle.getOptions().getEnabledProtocols());
-        }
-        return ssl.build();
+    /** The bundle is read for each new connection, so a reloaded one takes effect. */
+    private static RedisTarget.Tls tlsOf(SslBundles bundles, String name, boolean verifiesHost) {
+        var options = bundles.getBundle(name).getOptions();
+        return new RedisTarget.Tls(
+                () -> bundles.getBundle(name).createSslContext().getSocketFactory(),
+                parameters -> {
+                    Optional.ofNullable(options.getCiphers()).ifPresent(parameters::setCipherSuites);
+                    Optional.ofNullable(options.getEnabledProtocols()).ifPresent(parameters::setProtocols);
+                },
+                verifiesHost);
     }
 
     /** What keeps this application's keys apart from another's. */

@@ -1,39 +1,89 @@
 package dev.ratelimit.config;
 
-import io.lettuce.core.RedisURI;
-import io.lettuce.core.internal.HostAndPort;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.ratelimit.store.redis.NodeAddress;
+import dev.ratelimit.store.redis.RedisTarget;
+import dev.ratelimit.store.redis.RedisTarget.Credentials;
 import java.net.URI;
-import java.util.Locale;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
+import org.springframework.util.StringUtils;
 
-/** Reads a Redis URL as Lettuce does, but refuses what Lettuce would take for a strange host, and then log. */
-final class RedisUrls {
+/** Reads a Redis URL. */
+public final class RedisUrls {
 
-    private static final Pattern HOST = Pattern.compile("[\\w.-]+|\\[?(\\p{XDigit}*:){2,}[\\w.%]*]?");
+    static final int DEFAULT_PORT = 6379;
+
+    private static final int DEFAULT_SENTINEL_PORT = 26379;
+    private static final String HOST = "[\\w.-]+|\\[?(?:\\p{XDigit}*:){2,}[\\w.%]*]?";
+    private static final Pattern ADDRESS = Pattern.compile("([\\w.-]+|\\[[\\w:.%]+])(?::([0-9]{1,5}))?");
+    private static final Pattern SCHEME = Pattern.compile("(?i)redis(s)?(-sentinel)?");
 
     private RedisUrls() {}
 
     /** What it throws may quote the password. */
-    static RedisURI parse(String text) {
-        int scheme = Math.max(0, text.indexOf("://"));
-        URI url = URI.create((text.substring(0, scheme).toLowerCase(Locale.ROOT) + text.substring(scheme)).strip());
-        // A bare # or ? in a password ends the address early, and makes a host of what came before.
-        String rest = Objects.toString(url.getRawQuery(), "") + Objects.toString(url.getRawFragment(), "");
+    public static RedisTarget parse(String text) {
+        URI url = URI.create(text.strip());
+        Matcher scheme = SCHEME.matcher(String.valueOf(url.getScheme()));
+        Assert.isTrue(scheme.matches(), "Not a Redis scheme");
+        // A bare #, ? or / in a password ends the address early, and makes a host of what came before.
+        String rest = url.getRawPath() + url.getRawQuery() + url.getRawFragment();
         Assert.doesNotContain(rest, "@", "The password is not encoded");
-        RedisURI uri = RedisURI.create(url);
-        if (uri.getHost() != null && url.getHost() == null) {
-            // To java.net.URI a name with an underscore is no host, so the port is still part of it.
-            HostAndPort address = HostAndPort.parse(uri.getHost());
-            uri.setHost(address.getHostText());
-            uri.setPort(address.hasPort() ? address.getPort() : RedisURI.DEFAULT_REDIS_PORT);
-        }
-        Assert.isTrue(uri.getHost() == null || isHost(uri.getHost()), "Not a host");
-        return uri;
+
+        // To java.net.URI, a name with an underscore is no host, and nor is a list.
+        String authority = requireNonNull(url.getRawAuthority());
+        int at = authority.lastIndexOf('@');
+        boolean sentinel = scheme.group(2) != null;
+        List<NodeAddress> seeds = Stream.of(authority.substring(at + 1).split(",", -1))
+                .map(address -> address(address, sentinel ? DEFAULT_SENTINEL_PORT : DEFAULT_PORT))
+                .toList();
+        Assert.isTrue(sentinel || seeds.size() == 1, "Several addresses");
+
+        String path = StringUtils.trimLeadingCharacter(url.getPath(), '/');
+        String database = path.isEmpty() ? requireNonNullElse(parameter(url, "database|db"), "0") : path;
+        Credentials credentials = at < 0 ? Credentials.NONE : credentials(authority.substring(0, at));
+        String primary = url.getFragment() != null ? url.getFragment() : parameter(url, "sentinelMasterId");
+        return new RedisTarget(
+                seeds,
+                sentinel ? new RedisTarget.Sentinels(requireNonNull(primary), () -> Credentials.NONE) : null,
+                Integer.parseUnsignedInt(database),
+                () -> credentials,
+                scheme.group(1) == null ? null : RedisTarget.Tls.DEFAULT,
+                UnaryOperator.identity());
+    }
+
+    private static NodeAddress address(String text, int defaultPort) {
+        Matcher parts = ADDRESS.matcher(text);
+        Assert.isTrue(parts.matches(), "Not an address");
+        int port = parts.group(2) == null ? defaultPort : Integer.parseInt(parts.group(2));
+        Assert.isTrue(port > 0 && port <= 65_535, "Not a port");
+        return new NodeAddress(parts.group(1), port);
+    }
+
+    /** With no colon, all of it is the password. */
+    private static Credentials credentials(String userInfo) {
+        int colon = userInfo.indexOf(':');
+        return new Credentials(
+                StringUtils.uriDecode(userInfo.substring(0, Math.max(0, colon)), StandardCharsets.UTF_8),
+                StringUtils.uriDecode(userInfo.substring(colon + 1), StandardCharsets.UTF_8));
+    }
+
+    private static @Nullable String parameter(URI url, String names) {
+        Matcher pair = Pattern.compile("(?i)(?:^|[&;])(?:" + names + ")=([^&;]*)")
+                .matcher(Objects.toString(url.getQuery(), ""));
+        return pair.find() ? pair.group(1) : null;
     }
 
     static boolean isHost(String text) {
-        return HOST.matcher(text).matches();
+        return text.matches(HOST);
     }
 }

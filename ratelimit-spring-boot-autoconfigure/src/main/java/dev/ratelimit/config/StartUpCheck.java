@@ -47,7 +47,7 @@ final class StartUpCheck implements SmartInitializingSingleton {
     private List<ConfigurationCheck> checks() {
         List<ConfigurationCheck> checks = new ArrayList<>(
                 context.getBeanProvider(ConfigurationCheck.class).stream().toList());
-        checks.add(new RedisClientCheck(context.getBeanFactory(), context.getEnvironment()));
+
         boolean servlet = isContext("org.springframework.web.context.WebApplicationContext");
         if (servlet
                 || isContext("org.springframework.boot.web.context.reactive.ReactiveWebApplicationContext")
@@ -97,8 +97,9 @@ final class StartUpCheck implements SmartInitializingSingleton {
     }
 
     private String describe(Policy policy) {
-        String limits =
-                policy.limits().ofPlan(null).stream().map(Limit::toString).collect(Collectors.joining(", "));
+        String limits = policy.limits().ofPlan(null).limits().stream()
+                .map(Limit::toString)
+                .collect(Collectors.joining(", "));
         String paths = configured.routes().stream()
                 .filter(route -> route.policy() == policy)
                 .map(route -> " on "

@@ -1,6 +1,7 @@
 package dev.ratelimit.engine;
 
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and checks costs. */
@@ -9,6 +10,18 @@ public final class Costs {
     private static final int MAX_TEXT = 40;
 
     private Costs() {}
+
+    /** What {@code other} becomes, rounded up, when {@code reserved} turns out to be {@code real}. */
+    static long inProportion(long real, long reserved, long other) {
+        if (other == reserved || reserved == 0) {
+            return other == reserved ? real : other;
+        }
+        return BigDecimal.valueOf(real)
+                .multiply(BigDecimal.valueOf(other))
+                .divide(BigDecimal.valueOf(reserved), RoundingMode.CEILING)
+                .min(BigDecimal.valueOf(Long.MAX_VALUE))
+                .longValue();
+    }
 
     /** Checks a cost that code gave. */
     static void check(long cost) {

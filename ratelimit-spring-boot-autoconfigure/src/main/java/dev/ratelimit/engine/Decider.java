@@ -48,10 +48,13 @@ final class Decider {
      * @return the charges that the answer depends on, each with its result
      */
     List<PolicyCharge> decide(List<PolicyCharge> charges, @Nullable Predicate<ClientKey> contested) {
-        List<PolicyCharge> enforced = enforced(charges);
+        List<PolicyCharge> enforced = begin(charges);
         if (!enforced.isEmpty()) {
             long start = latency.start();
-            blockedThreads.awaitAnswer(store.apply(enforced));
+            for (int i = 0; i < enforced.size(); i++) {
+                enforced.get(i).callerBlocks(true);
+            }
+            store.apply(enforced).join();
             latency.stop(start);
             if (Wait.isPossible(enforced, contested)) {
                 new Wait(store, slots, blockedThreads, enforced, contested).block();
@@ -62,7 +65,7 @@ final class Decider {
 
     CompletableFuture<List<PolicyCharge>> decideAsync(
             List<PolicyCharge> charges, @Nullable Predicate<ClientKey> contested) {
-        List<PolicyCharge> enforced = enforced(charges);
+        List<PolicyCharge> enforced = begin(charges);
         if (enforced.isEmpty()) {
             return completedFuture(conclude(charges, enforced));
         }
@@ -77,13 +80,17 @@ final class Decider {
                 .thenApply(over -> conclude(charges, enforced));
     }
 
-    private static List<PolicyCharge> enforced(List<PolicyCharge> charges) {
+    /** Returns the charges that the answer depends on. */
+    private static List<PolicyCharge> begin(List<PolicyCharge> charges) {
+        boolean all = true;
         for (int i = 0; i < charges.size(); i++) {
-            if (!charges.get(i).isEnforced()) {
-                return charges.stream().filter(PolicyCharge::isEnforced).toList();
+            PolicyCharge charge = charges.get(i);
+            all &= charge.isEnforced();
+            if (charge.isRefundable()) {
+                charge.settlement().openRefund();
             }
         }
-        return charges;
+        return all ? charges : charges.stream().filter(PolicyCharge::isEnforced).toList();
     }
 
     private List<PolicyCharge> conclude(List<PolicyCharge> charges, List<PolicyCharge> enforced) {
@@ -98,6 +105,11 @@ final class Decider {
                 reporter.report(ofPolicy, allowed);
             } else if (allowed) {
                 decideInShadow(ofPolicy);
+            }
+        }
+        for (int i = 0; i < enforced.size(); i++) {
+            if (enforced.get(i).isRefundable()) {
+                enforced.get(i).settlement().decided(allowed);
             }
         }
         return enforced;

@@ -22,11 +22,17 @@ final class DecisionReporter {
         PolicyCharge refusing = null;
         PolicyCharge soft = null;
         boolean degraded = false;
+        boolean certain = false;
         for (int i = 0; i < charges.size(); i++) {
             PolicyCharge charge = charges.get(i);
             degraded |= charge.degraded();
             if (!charge.fits()) {
-                charge.applyEndOfBlock();
+                if (charge.isUncertain()) {
+                    charge.shortenWait();
+                } else {
+                    charge.applyEndOfBlock();
+                    certain = true;
+                }
                 refusing = refusing == null || charge.outranks(refusing) ? charge : refusing;
             } else if (charge.isAboveSoftLimit()) {
                 soft = charge;
@@ -36,23 +42,25 @@ final class DecisionReporter {
             publish(DecisionEvent.FALLBACK, charges.get(0));
         }
         if (refusing != null) {
-            reportRefusal(refusing);
+            reportRefusal(refusing, certain);
         } else if (allowed) {
-            publish(DecisionEvent.ALLOWED, charges.get(0));
+            if (!charges.get(0).isCountedAlready()) {
+                publish(DecisionEvent.ALLOWED, charges.get(0));
+            }
             if (soft != null) {
                 reportSoftLimit(soft);
             }
         }
     }
 
-    private void reportRefusal(PolicyCharge charge) {
+    private void reportRefusal(PolicyCharge charge, boolean certain) {
         if (charge.isShadow() || !charge.hasFigures()) {
             publish(charge.isShadow() ? DecisionEvent.SHADOW_REFUSED : DecisionEvent.UNAVAILABLE, charge);
             return;
         }
         publish(DecisionEvent.REFUSED, charge);
         RecentEvents recent = charge.state().events();
-        if (recent.isFirstRefusal(charge)) {
+        if (certain && recent.isFirstRefusal(charge)) {
             events.add(event(RateLimitEvent.Type.REFUSED, charge));
         }
         if (recent.isEarlyRetry(charge)) {

@@ -1,5 +1,6 @@
 package dev.ratelimit.engine;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.key.ClientKey;
@@ -15,17 +16,22 @@ import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.KeyState;
-import dev.ratelimit.store.KeyStates;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A policy's limits and mode under one set of overrides, worked out ahead for each plan and key. */
+/** A policy's limits and mode under one set of overrides, worked out ahead for each plan. */
 public final class EffectiveLimits {
+
+    /** Counts passwords that nobody has vouched for, apart from their address's other requests. */
+    static final String PASSWORDS = "passwords";
 
     private static final Rate NOTHING = new Rate(0, RatePeriod.of(RatePeriod.MINUTE));
 
@@ -33,9 +39,12 @@ public final class EffectiveLimits {
     private final PolicyOverrides overrides;
     private final Mode mode;
     private final long maxWait;
-    private final List<Limit> limits;
-    private final Map<String, List<Limit>> byPlan = new HashMap<>();
-    private final Map<KeyDigest, List<Limit>> byKey = new HashMap<>();
+    private final Allowance own;
+    private final Map<String, Allowance> byPlan = new HashMap<>();
+    private final Map<String, String> planNames = new HashMap<>();
+
+    /** For each key with an override: what it last amended, and the result. */
+    private final Map<KeyDigest, Amended> byKey = new ConcurrentHashMap<>();
 
     /** A count of zero refuses in every store and under every {@code on-failure}. */
     private final List<Limit> blocked;
@@ -46,16 +55,19 @@ public final class EffectiveLimits {
         this.overrides = overrides;
         this.mode = requireNonNullElse(overrides.mode(), definition.mode());
         this.maxWait = TimeUnit.MICROSECONDS.convert(definition.maxWait());
-        this.limits = definition.limits(requireNonNullElse(overrides.rates(), definition.rates()));
+        Allowance configured = allowance(definition.rates());
+        this.own = overrides.rates() == null ? configured : allowance(configured.ratesUnder(overrides.rates()));
         this.blocked = List.of(Limit.of(
-                definition.name(),
-                Algorithm.SLIDING_WINDOW,
-                NOTHING,
-                0,
-                definition.zone(),
-                DistributionOptions.DEFAULT));
-        definition.plans().forEach((name, rates) -> byPlan.put(Names.uniform(name), definition.limits(rates)));
-        overrides.keys().forEach((key, rates) -> byKey.put(key, definition.limits(rates)));
+                definition.name(), Algorithm.FIXED_WINDOW, NOTHING, 0, definition.zone(), DistributionOptions.DEFAULT));
+        definition.plans().forEach((name, rates) -> {
+            byPlan.put(name, allowance(rates));
+            planNames.put(name, name);
+            planNames.put(Names.uniform(name), name);
+        });
+    }
+
+    private Allowance allowance(List<Rate> rates) {
+        return new Allowance(rates, definition.limits(rates));
     }
 
     PolicyDefinition definition() {
@@ -70,19 +82,44 @@ public final class EffectiveLimits {
         return mode;
     }
 
+    /** The plan's name as it is configured; empty if there is no such plan. */
+    String planName(@Nullable String plan) {
+        String spelledAlike = plan == null ? "" : planNames.get(plan);
+        return spelledAlike != null ? spelledAlike : planNames.getOrDefault(Names.uniform(requireNonNull(plan)), "");
+    }
+
     /** An unknown plan gets the policy's own limits. */
-    public List<Limit> ofPlan(@Nullable String plan) {
-        if (plan == null) {
-            return limits;
-        }
-        List<Limit> spelledAlike = byPlan.get(plan);
-        return spelledAlike != null ? spelledAlike : byPlan.getOrDefault(Names.uniform(plan), limits);
+    public Allowance ofPlan(@Nullable String plan) {
+        return plan == null ? own : byPlan.getOrDefault(planName(plan), own);
+    }
+
+    /** For a caller whose plan is not known: it refuses only what every plan would, and counts all that it can. */
+    Allowance ofAnyPlan() {
+        List<Allowance> all =
+                Stream.concat(Stream.of(own), byPlan.values().stream()).toList();
+        List<Rate> widest = new ArrayList<>();
+        all.stream()
+                .flatMap(allowance -> allowance.rates().stream())
+                .collect(Collectors.groupingBy(
+                        Rate::period, LinkedHashMap::new, Collectors.summarizingLong(Rate::count)))
+                .forEach((period, counts) -> {
+                    if (counts.getCount() == all.size()) {
+                        widest.add(new Rate(counts.getMax(), period));
+                    } else if (definition.canCountWithoutLimit(period)) {
+                        widest.add(new Rate(Rate.MAX_COUNT, period));
+                    }
+                });
+        return allowance(widest);
     }
 
     /** Every limit that may have counted this key's usage, under any plan. */
     Stream<Limit> allOf(ClientKey key) {
-        return Stream.concat(Stream.of(limits, byKey.getOrDefault(key.digest(), limits)), byPlan.values().stream())
+        Stream<Limit> limits = Stream.concat(Stream.of(own), byPlan.values().stream())
+                .flatMap(allowance -> Stream.of(allowance.limits(), overridden(key, allowance)))
                 .flatMap(List::stream);
+        return key.kind() != ClientKey.Kind.ADDRESS && key.kind() != ClientKey.Kind.DIGEST
+                ? limits
+                : limits.flatMap(limit -> Stream.of(limit, limit.countedApart(PASSWORDS)));
     }
 
     public boolean blocks(ClientKey key) {
@@ -96,14 +133,24 @@ public final class EffectiveLimits {
                 : overrides.blocks().getOrDefault(key.digest(), Charge.NEVER);
     }
 
+    @SuppressWarnings("ReferenceEquality") // An equal allowance is merely amended again.
+    private List<Limit> overridden(ClientKey key, Allowance allowance) {
+        List<Rate> rates = overrides.keys().isEmpty() ? null : overrides.keys().get(key.digest());
+        if (rates == null) {
+            return allowance.limits();
+        }
+        Amended known = byKey.get(key.digest());
+        if (known == null || known.original != allowance) {
+            known = new Amended(allowance, definition.limits(allowance.ratesUnder(rates)));
+            byKey.put(key.digest(), known);
+        }
+        return known.limits;
+    }
+
     /** A charge for each of the key's limits. An unlimited plan has one too, so that its calls are reported. */
     List<PolicyCharge> charges(
-            Policy policy, Action action, ClientKey key, @Nullable String plan, long cost, KeyStates states) {
-        KeyState state = states.get(key);
-        List<Limit> own = blocks(state.key())
-                ? blocked
-                : byKey.isEmpty() ? null : byKey.get(state.key().digest());
-        List<Limit> applying = own != null ? own : ofPlan(plan);
+            Policy policy, Action action, ClientKey key, KeyState state, Allowance allowance, long cost) {
+        List<Limit> applying = blocks(state.key()) ? blocked : overridden(state.key(), allowance);
         if (applying.size() <= 1) {
             return List.of(
                     charge(policy, action, key, state, applying.isEmpty() ? Limit.UNLIMITED : applying.get(0), cost));
@@ -121,4 +168,6 @@ public final class EffectiveLimits {
         charge.waitAtMost(maxWait);
         return charge;
     }
+
+    private record Amended(Allowance original, List<Limit> limits) {}
 }

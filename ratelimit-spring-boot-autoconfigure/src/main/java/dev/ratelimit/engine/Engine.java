@@ -1,6 +1,7 @@
 package dev.ratelimit.engine;
 
 import dev.ratelimit.RateLimitEvent;
+import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
@@ -8,19 +9,22 @@ import dev.ratelimit.store.KeyState;
 import dev.ratelimit.store.KeyStates;
 import dev.ratelimit.store.LayeredStore;
 import dev.ratelimit.store.MemoryStore;
+import dev.ratelimit.store.Periodic;
 import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreStatus;
 import dev.ratelimit.store.Ticker;
+import dev.ratelimit.store.Warning;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
@@ -35,8 +39,11 @@ public final class Engine implements AutoCloseable {
     /** Waiters that hold no thread cost only memory. */
     public static final int MAX_ASYNC_WAITERS = 10_000;
 
-    private static final long MAINTENANCE_MILLIS = 50;
-    private static final long RENEWAL_MILLIS = 250;
+    /** Enough that callbacks which block do not hold up the others. They are started on demand. */
+    private static final int CALLBACK_THREADS = 64;
+
+    private static final Duration MAINTENANCE = Duration.ofMillis(50);
+    private static final Duration RENEWAL = Duration.ofMillis(250);
 
     private final Ticker ticker;
     private final KeyStates keyStates;
@@ -48,7 +55,15 @@ public final class Engine implements AutoCloseable {
     private final LatencySampler latency = new LatencySampler();
     private final EventQueue events;
     private final Decider decider;
-    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(daemons("timer"));
+    private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, Periodic.threads("timer"));
+    private final ThreadPoolExecutor callbacks = new ThreadPoolExecutor(
+            CALLBACK_THREADS,
+            CALLBACK_THREADS,
+            1,
+            TimeUnit.MINUTES,
+            new LinkedBlockingQueue<>(),
+            Periodic.threads("callback"),
+            (task, stopped) -> task.run());
     private volatile boolean enabled = true;
 
     /**
@@ -57,12 +72,14 @@ public final class Engine implements AutoCloseable {
      * @param listener called on a thread of its own
      */
     public Engine(@Nullable SharedStore shared, Ticker ticker, int maxWaiters, Consumer<RateLimitEvent> listener) {
+        timer.setRemoveOnCancelPolicy(true);
+        callbacks.allowCoreThreadTimeOut(true);
         this.ticker = ticker;
         this.keyStates = new KeyStates(ticker);
         this.shared = shared;
-        this.layers = shared == null ? null : new LayeredStore(shared, ticker);
+        this.layers = shared == null ? null : new LayeredStore(shared, keyStates, ticker);
         this.store = layers == null ? new MemoryStore(ticker) : layers;
-        this.events = new EventQueue(listener, keyStates.maxBytes() / 16, daemons("events"));
+        this.events = new EventQueue(listener, keyStates.maxBytes() / 16, Periodic.threads("events"));
         this.decider = new Decider(
                 store,
                 slots,
@@ -72,20 +89,13 @@ public final class Engine implements AutoCloseable {
                 new WaitQueue(MAX_ASYNC_WAITERS, timer));
     }
 
-    private static ThreadFactory daemons(String name) {
-        return task -> {
-            Thread thread = new Thread(task, "ratelimit-" + name);
-            thread.setDaemon(true);
-            return thread;
-        };
-    }
-
     /** Starts the background work. */
     public Engine start() {
-        var unused = timer.scheduleWithFixedDelay(
-                this::maintain, MAINTENANCE_MILLIS, MAINTENANCE_MILLIS, TimeUnit.MILLISECONDS);
-        var unusedToo =
-                timer.scheduleWithFixedDelay(slots::renewDue, RENEWAL_MILLIS, RENEWAL_MILLIS, TimeUnit.MILLISECONDS);
+        Periodic.schedule(timer, MAINTENANCE, this::maintain);
+        Periodic.schedule(timer, RENEWAL, slots::renewDue);
+        if (layers != null) {
+            layers.reportOn(timer);
+        }
         return this;
     }
 
@@ -97,9 +107,9 @@ public final class Engine implements AutoCloseable {
         }
     }
 
-    /** Charges one policy for a key that code has named, whatever the policy's expressions say. It blocks. */
-    public Reservation acquire(Policy policy, ClientKey key, @Nullable String plan, long cost, Duration maxWait) {
-        List<PolicyCharge> charges = policy.limits().charges(policy, Action.TAKE, key, plan, cost, keyStates);
+    /** Charges one policy for a key that code has named. Of its expressions only {@code plan} applies. It blocks. */
+    public Reservation acquire(Policy policy, ClientKey key, long cost, Duration maxWait) {
+        List<PolicyCharge> charges = policy.charges(Action.TAKE, key, cost, ExpressionRoot.empty(), keyStates);
         charges.forEach(charge -> charge.waitAtMost(TimeUnit.MICROSECONDS.convert(maxWait)));
         return acquire(charges);
     }
@@ -112,9 +122,15 @@ public final class Engine implements AutoCloseable {
         return decider.decideAsync(charges, null).thenApply(enforced -> Reservation.of(this, charges, enforced));
     }
 
-    /** Tells where a key stands, whatever the policy's mode, and spends nothing. */
+    /** Tells where a key stands under its plan, whatever the policy's mode, and spends nothing. */
+    public Reservation peek(Policy policy, ClientKey key) {
+        return peek(policy.charges(Action.PEEK, key, 1, ExpressionRoot.empty(), keyStates));
+    }
+
+    /** The same, under a given plan. */
     public Reservation peek(Policy policy, ClientKey key, @Nullable String plan) {
-        return peek(policy.limits().charges(policy, Action.PEEK, key, plan, 1, keyStates));
+        EffectiveLimits limits = policy.limits();
+        return peek(limits.charges(policy, Action.PEEK, key, keyStates.get(key), limits.ofPlan(plan), 1));
     }
 
     Reservation peek(List<PolicyCharge> charges) {
@@ -145,6 +161,11 @@ public final class Engine implements AutoCloseable {
         return charges.stream().noneMatch(Charge::degraded);
     }
 
+    /** Runs the application's callbacks, which must stay off the threads that talk to Redis. */
+    Executor callbacks() {
+        return callbacks;
+    }
+
     Decider decider() {
         return decider;
     }
@@ -157,9 +178,24 @@ public final class Engine implements AutoCloseable {
         return keyStates;
     }
 
-    /** The store itself, with no cached answers in front of it. */
+    /** The usage, with no cached answers in front of it. */
     public Store store() {
-        return shared != null ? shared : store;
+        return layers != null ? layers.uncached() : store;
+    }
+
+    /** Null if usage is kept in memory. */
+    public @Nullable SharedStore sharedStore() {
+        return shared;
+    }
+
+    public List<Warning> warnings() {
+        return Stream.concat(Stream.of(keyStates.full()), shared == null ? Stream.empty() : shared.warnings().stream())
+                .toList();
+    }
+
+    /** The details of the health component. */
+    public Map<String, Object> health() {
+        return storeStatus().details(Warning.recent(warnings()));
     }
 
     public boolean isShared() {
@@ -206,5 +242,6 @@ public final class Engine implements AutoCloseable {
             layers.close();
             shared.close();
         }
+        callbacks.shutdown();
     }
 }

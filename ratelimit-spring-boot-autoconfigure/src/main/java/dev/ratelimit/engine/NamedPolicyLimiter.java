@@ -11,7 +11,6 @@ import dev.ratelimit.store.Action;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ForkJoinPool;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -62,9 +61,13 @@ public final class NamedPolicyLimiter implements RateLimiter {
         if (pending.isDone()) {
             return completedFuture(pending.join());
         }
-        // The caller's callbacks must not run on the thread that talks to Redis.
+
         CompletableFuture<Decision> result = new CompletableFuture<>();
-        var unused = pending.whenComplete((reservation, failure) -> ForkJoinPool.commonPool()
+        var unusedToo = result.exceptionally(gaveUp -> {
+            PolicyCharge.abandon(charges);
+            return null;
+        });
+        var unused = pending.whenComplete((reservation, failure) -> engine.callbacks()
                 .execute(() -> {
                     if (failure != null) {
                         result.completeExceptionally(failure);

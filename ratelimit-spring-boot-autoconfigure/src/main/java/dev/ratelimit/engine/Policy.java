@@ -2,6 +2,7 @@ package dev.ratelimit.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.ratelimit.expression.BeanFailure;
 import dev.ratelimit.expression.Expression;
 import dev.ratelimit.expression.ExpressionKind;
 import dev.ratelimit.expression.ExpressionRoot;
@@ -11,12 +12,13 @@ import dev.ratelimit.policy.Mode;
 import dev.ratelimit.policy.OnMissingKey;
 import dev.ratelimit.policy.PolicyDefinition;
 import dev.ratelimit.store.Action;
+import dev.ratelimit.store.KeyState;
 import dev.ratelimit.store.KeyStates;
+import dev.ratelimit.store.LimitState;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -147,15 +149,25 @@ public final class Policy {
      * @throws InvalidRequestException if it is to be answered with 400
      */
     List<PolicyCharge> charges(ExpressionRoot root, KeyStates states) {
+        if (mode() == Mode.OFF) {
+            return List.of();
+        }
         // The condition comes first where it can, so that a call that is exempt needs no key.
-        if (mode() == Mode.OFF || (!whenNeedsKey && !applies(root, null))) {
+        Object applies = whenNeedsKey ? null : evaluate(when, root, null);
+        if (Boolean.FALSE.equals(applies)) {
             return List.of();
         }
-        ClientKey resolved = orDefault((ClientKey) evaluate(key, root, null), root);
-        if (resolved == null || (whenNeedsKey && !applies(root, resolved))) {
+        Object found = evaluate(key, root, null);
+        if (found instanceof BeanFailure failure && onMissingKey == OnMissingKey.REJECT) {
+            return fail(failure);
+        }
+        ClientKey resolved = orDefault(found instanceof ClientKey given ? given : null, root);
+        applies = whenNeedsKey && resolved != null ? evaluate(when, root, resolved) : applies;
+        if (resolved == null || Boolean.FALSE.equals(applies)) {
             return List.of();
         }
-        return charges(Action.TAKE, resolved, costOf(root, resolved), root, states);
+        List<PolicyCharge> charges = chargesAtCost(Action.TAKE, resolved, root, states);
+        return applies instanceof BeanFailure || found instanceof BeanFailure ? PolicyCharge.guessed(charges) : charges;
     }
 
     /** The charges for a key that code has named, to which {@code key} and {@code when} do not apply. */
@@ -165,22 +177,42 @@ public final class Policy {
         if (resolved == null) {
             return List.of();
         }
-        long charged = amount != OWN_COST ? amount : cost == null || cost.needsCall() ? 1 : costOf(root, resolved);
-        return charges(action, resolved, charged, root, states);
+        return amount == OWN_COST && cost != null && !cost.needsCall()
+                ? chargesAtCost(action, resolved, root, states)
+                : charges(action, resolved, amount == OWN_COST ? 1 : amount, root, states);
     }
 
-    private List<PolicyCharge> charges(
-            Action action, ClientKey key, long amount, ExpressionRoot root, KeyStates states) {
-        if (amount < 0) {
-            reject("The request's cost is not a whole number of 0 or more.");
-            return List.of();
+    private List<PolicyCharge> chargesAtCost(Action action, ClientKey resolved, ExpressionRoot root, KeyStates states) {
+        Object value = evaluate(cost, root, resolved);
+        if (value instanceof BeanFailure failure) {
+            return fail(failure);
         }
-        return limits().charges(this, action, key, planOf(key, root), amount, states);
+        long amount = cost == null ? 1 : Costs.of(value);
+        return amount < 0
+                ? fail(new InvalidRequestException(name(), "The request's cost is not a whole number of 0 or more."))
+                : charges(action, resolved, amount, root, states);
     }
 
-    /** The name that the {@code plan} expression gives. */
-    public @Nullable String planOf(ClientKey resolved, ExpressionRoot root) {
-        return plan == null ? null : Objects.toString(evaluate(plan, root, resolved), null);
+    /** The charges for this key and cost, under the key's plan, whatever the policy's mode. */
+    List<PolicyCharge> charges(Action action, ClientKey resolved, long amount, ExpressionRoot root, KeyStates states) {
+        KeyState state = states.get(resolved);
+        EffectiveLimits limits = limits();
+        Object named = evaluate(plan, root, resolved);
+        if (plan == null || !plan.callsOut()) {
+            return limits.charges(this, action, resolved, state, limits.ofPlan(text(named)), amount);
+        }
+        KnownPlan known = state.limit(shared.planStateName).part(KnownPlan.class, KnownPlan::new);
+        if (!(named instanceof BeanFailure)) {
+            known.name = limits.planName(text(named));
+        }
+        String last = known.name;
+        return last != null
+                ? limits.charges(this, action, resolved, state, limits.ofPlan(last), amount)
+                : PolicyCharge.guessed(limits.charges(this, action, resolved, state, limits.ofAnyPlan(), amount));
+    }
+
+    private static @Nullable String text(@Nullable Object value) {
+        return value == null ? null : value.toString();
     }
 
     /** The key that code means by this text. Only a policy that counts nothing but addresses takes it for one. */
@@ -197,15 +229,7 @@ public final class Policy {
 
     /** Whether {@code refund-when} is true. */
     boolean refunds(ClientKey resolved, ExpressionRoot root) {
-        return refundWhen != null && Boolean.TRUE.equals(evaluate(refundWhen, root, resolved));
-    }
-
-    private boolean applies(ExpressionRoot root, @Nullable ClientKey resolved) {
-        return when == null || !Boolean.FALSE.equals(evaluate(when, root, resolved));
-    }
-
-    private long costOf(ExpressionRoot root, ClientKey resolved) {
-        return cost == null ? 1 : Costs.of(evaluate(cost, root, resolved));
+        return Boolean.TRUE.equals(evaluate(refundWhen, root, resolved));
     }
 
     private @Nullable ClientKey orDefault(@Nullable ClientKey found, ExpressionRoot root) {
@@ -214,7 +238,7 @@ public final class Policy {
         }
         publish(DecisionEvent.MISSING_KEY, null);
         if (onMissingKey == OnMissingKey.REJECT) {
-            reject("The request lacks the key that it is counted by.");
+            var unused = fail(new InvalidRequestException(name(), "The request lacks the key that it is counted by."));
         }
         if (onMissingKey != OnMissingKey.IP) {
             return null;
@@ -224,19 +248,25 @@ public final class Policy {
     }
 
     /** A policy in shadow mode turns nobody away, not even for an invalid request. */
-    private void reject(String reason) {
+    private List<PolicyCharge> fail(RuntimeException failure) {
         if (mode() == Mode.ENFORCE) {
-            throw new InvalidRequestException(name(), reason);
+            throw failure;
         }
+        return List.of();
     }
 
-    private @Nullable Object evaluate(Expression expression, ExpressionRoot root, @Nullable ClientKey resolved) {
+    /** The value; null if there is no expression or it throws, unless a bean threw, which gives a {@link BeanFailure}. */
+    private @Nullable Object evaluate(
+            @Nullable Expression expression, ExpressionRoot root, @Nullable ClientKey resolved) {
+        if (expression == null) {
+            return null;
+        }
         try {
             root.useKey(resolved);
             return expression.evaluator().apply(root);
         } catch (RuntimeException failure) {
             publish(DecisionEvent.EXPRESSION_ERROR, null);
-            return null;
+            return failure instanceof BeanFailure ? failure : null;
         }
     }
 
@@ -268,10 +298,21 @@ public final class Policy {
         shared.slotsInUse.addAndGet(change);
     }
 
+    /** The plan that a bean last named for a key, which stands while the bean fails. */
+    private static final class KnownPlan implements LimitState.Part {
+        volatile @Nullable String name;
+
+        @Override
+        public int bytes() {
+            return 16;
+        }
+    }
+
     /** What a policy has in common with its variants from {@link #with}. */
     private static final class Shared {
 
         final EffectiveLimits configured;
+        final String planStateName;
 
         final AtomicInteger slotsInUse = new AtomicInteger();
         volatile EffectiveLimits limits;
@@ -279,6 +320,7 @@ public final class Policy {
 
         Shared(EffectiveLimits configured) {
             this.configured = configured;
+            this.planStateName = configured.definition().name() + ":plan";
             this.limits = configured;
         }
     }

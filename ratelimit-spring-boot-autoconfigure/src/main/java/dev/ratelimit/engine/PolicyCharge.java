@@ -2,6 +2,7 @@ package dev.ratelimit.engine;
 
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.policy.Limit;
+import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.LimitState;
@@ -14,10 +15,7 @@ public final class PolicyCharge extends Charge {
     private Policy policy;
     private final ClientKey key;
     private final boolean shadow;
-    private @Nullable Settlement settlement;
-
-    /** Whether it rests on a guess at who is calling, which a later stage may correct. */
-    boolean provisional;
+    private volatile @Nullable Settlement settlement;
 
     /** Whether it has paid for work that is done, so that no later refusal gives it back. */
     boolean confirmed;
@@ -39,6 +37,17 @@ public final class PolicyCharge extends Charge {
             }
         }
         return top;
+    }
+
+    /** Marks charges that rest on a guess, because a bean that would know has failed. */
+    static List<PolicyCharge> guessed(List<PolicyCharge> charges) {
+        charges.forEach(charge -> charge.settlement().guessed = true);
+        return charges;
+    }
+
+    /** Nobody waits for these any longer, so they stop waiting for their turn. */
+    public static void abandon(List<PolicyCharge> charges) {
+        charges.forEach(charge -> charge.settlement().abandoned.complete(true));
     }
 
     /** The end of the run of charges, from this position, that one policy made for one key. */
@@ -79,10 +88,54 @@ public final class PolicyCharge extends Charge {
     /** Stands in for an equivalent charge of a later stage, whose expressions apply from now on. */
     void standInFor(PolicyCharge later) {
         policy = later.policy;
-        provisional = false;
+        if (isProvisional()) {
+            settlement().provisional = false;
+        }
         if (policy.hasRefundWhen()) {
             settlement().root = later.settlement().root;
         }
+    }
+
+    /** The same charge against an address's allowance for passwords, which its other requests cannot use up. */
+    PolicyCharge forPassword() {
+        if (key.kind() != ClientKey.Kind.ADDRESS || limit().slots() || limit().isUnlimited()) {
+            return this;
+        }
+        Limit apart = limit().countedApart(EffectiveLimits.PASSWORDS);
+        PolicyCharge charge =
+                new PolicyCharge(policy, key, shadow, action(), apart, state().under(apart.name()), amount());
+        charge.waitAtMost(maxWait());
+        charge.settlement().guessed = isGuessed();
+        charge.settlement().provisional = isProvisional();
+        charge.settlement().root = settlement().root;
+        return charge;
+    }
+
+    /** Whether {@code refund-when} will be evaluated for it. */
+    boolean isRefundable() {
+        Settlement known = settlement;
+        return known != null && known.root != null && isEnforced() && !limit().slots();
+    }
+
+    boolean isProvisional() {
+        Settlement known = settlement;
+        return known != null && known.provisional;
+    }
+
+    public boolean isGuessed() {
+        Settlement known = settlement;
+        return known != null && known.guessed;
+    }
+
+    boolean isCountedAlready() {
+        Settlement known = settlement;
+        return known != null && known.countedAlready;
+    }
+
+    /** Whether its refusal may soon turn out wrong, so that the caller should not be sent away for long. */
+    boolean isUncertain() {
+        Settlement known = settlement;
+        return known != null && retryIn() != NEVER && (known.guessed || known.othersMayRefund());
     }
 
     /** Made on demand, since most charges never change. */
@@ -101,6 +154,10 @@ public final class PolicyCharge extends Charge {
         }
     }
 
+    void shortenWait() {
+        refuse(remaining(), Math.min(retryIn(), (isGuessed() ? 5 : 1) * RatePeriod.SECOND), at(), source());
+    }
+
     /** The fraction of the limit that is used. */
     public double use() {
         return limit().capacity() == 0 ? 1 : (double) (limit().capacity() - remaining()) / limit().capacity();
@@ -108,7 +165,7 @@ public final class PolicyCharge extends Charge {
 
     public boolean isAboveSoftLimit() {
         double softLimit = policy.definition().softLimit();
-        return softLimit < 1 && fits() && hasFigures() && use() > softLimit;
+        return softLimit < 1 && fits() && hasFigures() && use() > softLimit && !isGuessed();
     }
 
     /** Whether this one says more to the caller: it refuses for longer, or it is nearer exhaustion. */

@@ -1,5 +1,7 @@
 package dev.ratelimit.engine;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.ratelimit.Decision;
 import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.ClientKey;
@@ -70,13 +72,20 @@ public final class Reservation implements Decision {
         for (Policy policy : provisional) {
             try {
                 List<PolicyCharge> guessed = chargesOf(policy, root);
-                guessed.forEach(charge -> charge.provisional = true);
+                guessed.forEach(charge -> charge.settlement().provisional = true);
                 charges = merge(charges, guessed);
             } catch (InvalidRequestException invalid) {
                 // Authentication may yet supply what is missing.
             }
         }
         return held.isEmpty() ? charges : reconcile(charges);
+    }
+
+    /** The same for a password that nobody has vouched for, which must not depend on its address's other requests. */
+    public List<PolicyCharge> prepareUnknownPassword(List<Policy> provisional, ExpressionRoot root) {
+        return prepare(List.of(), provisional, root).stream()
+                .map(PolicyCharge::forPassword)
+                .toList();
     }
 
     private List<PolicyCharge> chargesOf(Policy policy, ExpressionRoot root) {
@@ -107,7 +116,10 @@ public final class Reservation implements Decision {
             if (twin != null) {
                 earlier.standInFor(twin);
                 unpaid.remove(twin);
-            } else if (earlier.provisional || find(wanted, earlier::hasSamePolicyAndKey) != null) {
+            } else if (earlier.isProvisional() || find(wanted, earlier::hasSamePolicyAndKey) != null) {
+                wanted.stream()
+                        .filter(later -> later.policy().sharesUsageWith(earlier.policy()))
+                        .forEach(later -> later.settlement().countedAlready = true);
                 undo(earlier);
             }
         }
@@ -176,14 +188,14 @@ public final class Reservation implements Decision {
         held.forEach(charge -> charge.confirmed = true);
     }
 
-    /** Makes these policies' charges final. */
-    public synchronized void confirm(List<Policy> policies) {
-        held.forEach(charge -> charge.confirmed |= policies.contains(charge.policy()));
-    }
-
     /** Gives back all that is not confirmed: the request has been refused after all. */
     public synchronized void undo() {
         held.forEach(this::undo);
+        hideFigures();
+    }
+
+    /** A refusal's figures take the place of its own. */
+    public void hideFigures() {
         shown = List.of();
     }
 
@@ -209,6 +221,7 @@ public final class Reservation implements Decision {
                 if (charge.policy().refunds(charge.key(), root)) {
                     charge.settlement().settle(0);
                 }
+                charge.settlement().closeRefund();
             }
         }
     }
@@ -221,6 +234,11 @@ public final class Reservation implements Decision {
     /** Frees the slots once the request and all of its work have ended. */
     public synchronized void workEnded() {
         if (--workers == 0) {
+            for (int i = 0; i < held.size(); i++) {
+                if (held.get(i).isRefundable()) {
+                    held.get(i).settlement().closeRefund();
+                }
+            }
             release();
         }
     }
@@ -237,9 +255,11 @@ public final class Reservation implements Decision {
     @Override
     public synchronized void settle(long cost) {
         Costs.check(cost);
+        PolicyCharge first = null;
         for (PolicyCharge charge : held) {
-            if (explicitCost || charge.policy().hasCost()) {
-                charge.settlement().settle(cost);
+            if (!charge.limit().slots() && (explicitCost || charge.policy().hasCost())) {
+                first = requireNonNullElse(first, charge);
+                charge.settlement().settle(Costs.inProportion(cost, first.amount(), charge.amount()));
             }
         }
     }

@@ -14,6 +14,20 @@ final class Settlement {
     /** What {@code refund-when} is evaluated on. */
     volatile @Nullable ExpressionRoot root;
 
+    /** Whether it rests on a guess at who is calling, which a later stage may correct. */
+    volatile boolean provisional;
+
+    /** Whether a bean has failed that would know the caller's key or plan, or whether the policy applies. */
+    volatile boolean guessed;
+
+    /** Whether it replaces a charge of an earlier stage, for which the request was counted as allowed. */
+    volatile boolean countedAlready;
+
+    final CompletableFuture<Boolean> abandoned = new CompletableFuture<>();
+
+    private @Nullable PendingRefunds pending;
+    private int refundsBefore;
+
     /** A shadow policy's charge is answered after its request has gone on, and may be settled before that. */
     private boolean taken;
 
@@ -39,6 +53,32 @@ final class Settlement {
         catchUp();
     }
 
+    /** It is about to be decided, and {@code refund-when} may give it back. */
+    synchronized void openRefund() {
+        pending = charge.state().part(PendingRefunds.class, PendingRefunds::new);
+        refundsBefore = pending.open();
+    }
+
+    /** If it was not allowed there is nothing to give back. */
+    synchronized void decided(boolean allowed) {
+        if (pending != null && allowed) {
+            pending.taken();
+        } else {
+            closeRefund();
+        }
+    }
+
+    synchronized void closeRefund() {
+        if (pending != null) {
+            pending.close(cost < charge.amount());
+            pending = null;
+        }
+    }
+
+    synchronized boolean othersMayRefund() {
+        return pending != null && pending.mayMakeRoom(refundsBefore);
+    }
+
     synchronized void settle(long realCost) {
         if (!charge.limit().slots()) {
             cost = Math.min(realCost, Rate.MAX_COUNT);
@@ -55,6 +95,7 @@ final class Settlement {
     void undo() {
         settle(0);
         release();
+        closeRefund();
     }
 
     private void catchUp() {

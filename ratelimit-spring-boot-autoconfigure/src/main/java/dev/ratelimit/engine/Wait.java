@@ -32,6 +32,9 @@ final class Wait {
     private final long began = System.nanoTime();
     private long waited;
 
+    /** The charge that has the longest to wait. */
+    private PolicyCharge slowest;
+
     /** The charges hold the store's first answer. */
     Wait(
             Store store,
@@ -44,6 +47,7 @@ final class Wait {
         this.queue = queue;
         this.charges = charges;
         this.contested = contested;
+        this.slowest = charges.get(0);
     }
 
     /** False for most answers, which then need no such object. */
@@ -59,10 +63,10 @@ final class Wait {
 
     void block() {
         for (long pause = nextPause(); pause > 0; pause = nextPause()) {
-            if (!mustAskAgain(queue.sleep(pause))) {
+            if (!mustAskAgain(queue.sleep(slowest.key(), pause))) {
                 return;
             }
-            queue.awaitAnswer(askAgain());
+            askAgain().join();
         }
     }
 
@@ -70,7 +74,7 @@ final class Wait {
         long pause = nextPause();
         return pause == 0
                 ? Store.DONE
-                : queue.schedule(pause)
+                : queue.schedule(slowest.key(), pause, slowest.settlement().abandoned)
                         .thenCompose(slept ->
                                 mustAskAgain(slept) ? askAgain().thenCompose(answered -> schedule()) : Store.DONE);
     }
@@ -84,7 +88,9 @@ final class Wait {
         }
         long pause = 0;
         for (PolicyCharge charge : charges) {
-            pause = Math.max(pause, allowed ? charge.delay() : charge.fits() ? 0 : untilWorthAsking(charge));
+            long own = allowed ? charge.delay() : charge.fits() ? 0 : untilWorthAsking(charge);
+            slowest = own > pause ? charge : slowest;
+            pause = Math.max(pause, own);
         }
         return pause == Charge.NEVER ? 0 : pause;
     }
@@ -95,7 +101,7 @@ final class Wait {
             return Charge.NEVER;
         }
         long poll = Math.max(POLL, POLL_PER_WAITER * queue.size());
-        if (contested != null && charge.provisional && waited < CONTEST_WAIT && contested.test(charge.key())) {
+        if (contested != null && charge.isProvisional() && waited < CONTEST_WAIT && contested.test(charge.key())) {
             return poll;
         }
         if (charge.limit().slots()) {

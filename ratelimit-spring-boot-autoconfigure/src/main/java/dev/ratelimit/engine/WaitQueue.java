@@ -2,78 +2,79 @@ package dev.ratelimit.engine;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.ratelimit.key.ClientKey;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
-/** Holds a bounded number of requests until their time comes. */
+/** Holds a bounded number of requests until their time comes. No one key can take all the places. */
 final class WaitQueue {
 
-    private static final int BUSY_THREADS = 24;
-
-    private final AtomicInteger awaitingAnswers = new AtomicInteger();
     private final int capacity;
-    private final Semaphore places;
     private final ScheduledExecutorService timer;
+    private final Map<ClientKey, Integer> placesByKey = new HashMap<>();
+
+    private volatile int size;
 
     WaitQueue(int capacity, ScheduledExecutorService timer) {
         this.capacity = capacity;
-        this.places = new Semaphore(capacity);
         this.timer = timer;
     }
 
     int size() {
-        return capacity - places.availablePermits();
+        return size;
     }
 
-    /**
-     * Blocks for the store's answer, which takes no place. Among many threads it first lets the others run: by its next
-     * turn the answer has often come, and sleeping and waking would cost as much as the rest of the decision.
-     */
-    @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on the yield but speed.
-    void awaitAnswer(CompletableFuture<Void> answer) {
-        if (answer.isDone()) {
-            answer.join();
-            return;
+    /** The last quarter of the places is kept for keys that hold few. */
+    private synchronized boolean enter(ClientKey key) {
+        int free = capacity - size;
+        if (free == 0 || (free <= capacity / 4 && placesByKey.getOrDefault(key, 0) > free / 4)) {
+            return false;
         }
-        try {
-            if (awaitingAnswers.incrementAndGet() > BUSY_THREADS) {
-                Thread.yield();
-            }
-            answer.join();
-        } finally {
-            awaitingAnswers.decrementAndGet();
-        }
+        placesByKey.merge(key, 1, Integer::sum);
+        size = size + 1;
+        return true;
+    }
+
+    private synchronized void leave(ClientKey key) {
+        placesByKey.computeIfPresent(key, (same, places) -> places == 1 ? null : places - 1);
+        size = size - 1;
     }
 
     /** Holds the calling thread. False if there is no place, or the thread is interrupted, which it then stays. */
-    boolean sleep(long micros) {
-        if (!places.tryAcquire()) {
+    boolean sleep(ClientKey key, long micros) {
+        if (!enter(key)) {
             return false;
         }
         long until = System.nanoTime() + micros * 1_000;
         while (until - System.nanoTime() > 0 && !Thread.currentThread().isInterrupted()) {
             LockSupport.parkNanos(until - System.nanoTime());
         }
-        places.release();
+        leave(key);
         return !Thread.currentThread().isInterrupted();
     }
 
-    /** Completes with true after the time; at once with false if there is no place, or the application is stopping. */
-    CompletableFuture<Boolean> schedule(long micros) {
-        if (!places.tryAcquire()) {
+    /** Completes with true after the time; with false if there is no place, it is abandoned, or the application stops. */
+    CompletableFuture<Boolean> schedule(ClientKey key, long micros, CompletableFuture<Boolean> abandoned) {
+        if (abandoned.isDone() || !enter(key)) {
             return completedFuture(false);
         }
         CompletableFuture<Boolean> slept = new CompletableFuture<>();
         try {
-            var unused = timer.schedule(() -> slept.complete(true), micros, TimeUnit.MICROSECONDS);
+            Future<?> alarm = timer.schedule(() -> slept.complete(true), micros, TimeUnit.MICROSECONDS);
+            // Unlike a plain callback, this is dropped once either completes, however often a request polls.
+            var unused = CompletableFuture.anyOf(slept, abandoned).thenRun(() -> {
+                alarm.cancel(false);
+                slept.complete(false);
+            });
         } catch (RejectedExecutionException stopping) {
             slept.complete(false);
         }
-        return slept.whenComplete((done, failure) -> places.release());
+        return slept.whenComplete((done, failure) -> leave(key));
     }
 }

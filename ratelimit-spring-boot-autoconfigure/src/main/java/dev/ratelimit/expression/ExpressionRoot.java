@@ -12,8 +12,11 @@ import org.jspecify.annotations.Nullable;
 /** The root object of every expression: its public getters and methods are the names that users write. */
 public final class ExpressionRoot {
 
-    private static final Cache<String, Networks> RANGES =
-            Caffeine.newBuilder().maximumSize(2_000).executor(Runnable::run).build();
+    private static final Cache<String, Networks> RANGES = Caffeine.newBuilder()
+            .maximumWeight(100_000)
+            .<String, Networks>weigher((text, ranges) -> 20 + text.length())
+            .executor(Runnable::run)
+            .build();
 
     private static final Object[] NO_ARGUMENTS = {};
 

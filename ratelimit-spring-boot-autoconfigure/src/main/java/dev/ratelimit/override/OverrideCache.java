@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * This instance's copy of the stored fields. The higher revision wins: usually the store's, but the copy's when Redis
- * has restarted empty or failed over to a replica that lagged, and then the copy is written back. Revisions follow the
+ * This instance's copy of the stored fields. The store's are taken as they are, so that deleting them lasts; but if Redis has restarted empty or failed over to a
+ * replica that lagged, the higher revision wins and the copy is written back. Revisions follow the
  * clock, so that a change made after such a loss still outranks every copy from before it.
  */
 final class OverrideCache {
@@ -18,6 +18,7 @@ final class OverrideCache {
     private final OverrideStore store;
     private final Ticker ticker;
     private Map<String, String> fields = Map.of();
+    private long breaksSeen;
 
     /** How far the store's clock is ahead of this instance's, so that overrides end on time while it is away. */
     private volatile long skew;
@@ -36,15 +37,16 @@ final class OverrideCache {
     }
 
     void catchUp() {
+        long breaks = store.breaks();
         Map<String, String> stored = swap(fields, fields).instead();
-        if (stored == null) {
+        if (stored != null
+                && (store.breaks() == breaksSeen || StoredFormat.revision(stored) >= StoredFormat.revision(fields))) {
+            fields = stored;
+        } else if (stored != null && swap(stored, fields).instead() != null) {
+            // Another instance wrote meanwhile, perhaps an older copy.
             return;
         }
-        if (StoredFormat.revision(stored) >= StoredFormat.revision(fields)) {
-            fields = stored;
-        } else {
-            swap(stored, fields);
-        }
+        breaksSeen = breaks;
     }
 
     /** The edit runs again whenever another instance got there first. */

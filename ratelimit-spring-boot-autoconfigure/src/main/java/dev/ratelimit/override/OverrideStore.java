@@ -15,6 +15,11 @@ interface OverrideStore {
      */
     SwapResult swap(Map<String, String> expected, Map<String, String> wanted);
 
+    /** Changes whenever the store may have restarted or been replaced. */
+    default long breaks() {
+        return 0;
+    }
+
     /**
      * What the store said.
      *

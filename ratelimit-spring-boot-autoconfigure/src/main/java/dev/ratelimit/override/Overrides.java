@@ -2,6 +2,7 @@ package dev.ratelimit.override;
 
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.PolicyRegistry;
+import dev.ratelimit.store.Periodic;
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.redis.RedisStore;
 import java.time.Duration;
@@ -18,7 +19,6 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** Keeps this instance's policies in step with the stored overrides. It asks in the background, never in a request. */
 public final class Overrides implements AutoCloseable {
@@ -35,6 +35,7 @@ public final class Overrides implements AutoCloseable {
     private final Engine engine;
     private final OverrideCache cache;
     private final OverrideEnforcer enforcer;
+    private final @Nullable NoticeExchange notices;
     private final ScheduledExecutorService poller;
     private Map<String, String> enforced = Map.of();
     private int failures;
@@ -44,20 +45,21 @@ public final class Overrides implements AutoCloseable {
         Ticker ticker = engine.ticker();
         this.engine = engine;
         // With the memory store nobody else can change them, so the copy is all there is.
-        OverrideStore store = engine.store() instanceof RedisStore redis
+        OverrideStore store = engine.sharedStore() instanceof RedisStore redis
                 ? new RedisOverrideStore(redis)
                 : (expected, wanted) -> new OverrideStore.SwapResult(ticker.micros(), null);
         this.cache = new OverrideCache(store, ticker);
         this.enforcer = new OverrideEnforcer(policies);
-        CustomizableThreadFactory threads = new CustomizableThreadFactory("ratelimit-overrides-");
-        threads.setDaemon(true);
-        this.poller = Executors.newSingleThreadScheduledExecutor(threads);
+        this.notices = engine.sharedStore() instanceof RedisStore redis
+                ? new NoticeExchange(redis, engine.keyStates().notices())
+                : null;
+        this.poller = Executors.newSingleThreadScheduledExecutor(Periodic.threads("overrides"));
     }
 
     /** Reads them before it returns, so that a new instance's first request is already subject to them. */
     public void start() {
         poll();
-        var unused = poller.scheduleWithFixedDelay(this::poll, POLL.toMillis(), POLL.toMillis(), TimeUnit.MILLISECONDS);
+        Periodic.schedule(poller, POLL, this::poll);
     }
 
     /** The newest first. */
@@ -115,6 +117,9 @@ public final class Overrides implements AutoCloseable {
             }
         }
         enforce();
+        if (notices != null) {
+            notices.exchange();
+        }
     }
 
     /** An override that ends before the next poll gets a moment of its own, since callers may have been told it. */
@@ -147,10 +152,7 @@ public final class Overrides implements AutoCloseable {
             log.info("Rate limit overrides in force: " + current.size());
         }
         inForce = current;
-        // Without Redis, the remembered refusals are all that keeps spent keys from starting afresh.
-        if (!engine.storeStatus().degraded()) {
-            engine.forgetLocalAnswers();
-        }
+        engine.forgetLocalAnswers();
     }
 
     private static String reason(RuntimeException failure) {
@@ -161,5 +163,8 @@ public final class Overrides implements AutoCloseable {
     @Override
     public void close() {
         poller.shutdownNow();
+        if (notices != null) {
+            notices.send();
+        }
     }
 }

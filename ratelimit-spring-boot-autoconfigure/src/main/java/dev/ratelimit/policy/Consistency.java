@@ -5,5 +5,7 @@ public enum Consistency {
     /** Every decision is made in Redis. */
     EXACT,
     /** Instances take slices of the allowance from Redis and spend them locally. */
-    LEASED
+    LEASED,
+    /** A key that is far from its limit is admitted at once, and reported to Redis afterwards. */
+    EVENTUAL
 }

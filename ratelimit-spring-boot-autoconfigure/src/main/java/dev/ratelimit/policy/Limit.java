@@ -58,6 +58,17 @@ public record Limit(
         return new Limit(name, algorithm, ownCount, period, ownCapacity, zone, distribution, slots);
     }
 
+    /** The name under which format 1 kept a sliding window's usage, as two counters. */
+    public String formerName() {
+        int code = name.lastIndexOf(":" + algorithm.code + ":");
+        return name.substring(0, code) + ":" + Algorithm.SLIDING_COUNTER.code + name.substring(code + 3);
+    }
+
+    /** The same limit, counted apart under a longer name. */
+    public Limit countedApart(String suffix) {
+        return new Limit(name + ":" + suffix, algorithm, count, period, capacity, zone, distribution, slots);
+    }
+
     public boolean isUnlimited() {
         return count == UNLIMITED.count;
     }

@@ -2,7 +2,7 @@ package dev.ratelimit.policy;
 
 /** What a policy does while Redis is unusable. */
 public enum OnFailure {
-    /** Each instance enforces the whole limit alone. */
+    /** Each instance goes on from what it knew, and spends its share of what was left. */
     LOCAL,
     /** Allow everything. */
     OPEN,

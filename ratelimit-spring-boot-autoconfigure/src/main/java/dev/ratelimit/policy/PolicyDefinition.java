@@ -50,20 +50,12 @@ public record PolicyDefinition(
         return List.copyOf(limits);
     }
 
-    public PolicyDefinition with(Mode newMode, Duration newMaxWait) {
-        return new PolicyDefinition(
-                name,
-                rates,
-                plans,
-                algorithm,
-                burst,
-                newMaxWait,
-                concurrency,
-                softLimit,
-                newMode,
-                zone,
-                distribution,
-                share);
+    /** Whether usage over this period can be counted with no limit on it. A bucket would drain, and a log grow. */
+    public boolean canCountWithoutLimit(RatePeriod period) {
+        return period.month()
+                || algorithm == Algorithm.SLIDING_WINDOW
+                || algorithm == Algorithm.SLIDING_COUNTER
+                || algorithm == Algorithm.FIXED_WINDOW;
     }
 
     private Limit limit(Rate rate) {

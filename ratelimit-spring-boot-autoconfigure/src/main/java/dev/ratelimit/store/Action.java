@@ -6,12 +6,14 @@ public enum Action {
     TAKE,
     /** Tells whether the amount would fit. */
     PEEK,
-    /** Adds a debt or, with a negative amount, gives back what was taken at the stamp. */
+    /** Adds usage, as of the stamp if there is one. With a negative amount, gives back what was taken at the stamp. */
     SETTLE,
     /** Moves the amount that a log took at the stamp to the present. */
     RENEW,
     /** Forgets all usage. */
-    RESET;
+    RESET,
+    /** Puts back usage that Redis has lost; see {@link Restoration}. */
+    RESTORE;
 
     /** Whether its amount is recorded when it fits. */
     boolean changesUsage() {

@@ -23,7 +23,7 @@ public class Charge {
         UNASKED,
         /** The configured store. */
         STORE,
-        /** This instance's memory, in place of Redis. */
+        /** This instance, in place of Redis. */
         LOCAL,
         /** Nobody: Redis is unusable, and the policy fails open or closed. */
         NONE
@@ -34,6 +34,7 @@ public class Charge {
     private final long amount;
     private LimitState state;
     private long maxWait;
+    private boolean callerBlocks;
 
     boolean fits = true;
     long remaining = Long.MAX_VALUE;
@@ -94,6 +95,20 @@ public class Charge {
     public Charge waitAtMost(long micros) {
         maxWait = Math.max(0, micros);
         return this;
+    }
+
+    /** Whether its thread is going to wait for the answer, and so may as well fetch it. */
+    public boolean callerBlocks() {
+        return callerBlocks;
+    }
+
+    public void callerBlocks(boolean blocks) {
+        callerBlocks = blocks;
+    }
+
+    /** Usage that is written afterwards raises a bucket little above its capacity: most of any more has drained. */
+    public double highestWrittenLevel() {
+        return 1.1 * limit.capacity() * limit.period().micros();
     }
 
     /** How far ahead the store may book its turn. */
@@ -205,12 +220,12 @@ public class Charge {
 
     /** Keeps a slot alive, and gives the charge to refund or renew from now on. */
     public CompletableFuture<Charge> renew() {
-        return send(Action.RENEW, amount).thenApply(renewed -> renewed.degraded() ? this : renewed);
+        return send(Action.RENEW, amount);
     }
 
     private CompletableFuture<Charge> send(Action next, long change) {
         Charge charge = new Charge(next, limit, state, change);
-        charge.stamp = stamp;
+        charge.stamp = next == Action.SETTLE && change > 0 ? 0 : stamp;
         return issuer == null ? completedFuture(charge) : issuer.apply(charge);
     }
 

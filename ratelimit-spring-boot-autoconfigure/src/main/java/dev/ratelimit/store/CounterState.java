@@ -1,55 +1,91 @@
 package dev.ratelimit.store;
 
 import dev.ratelimit.policy.Limit;
+import dev.ratelimit.policy.RatePeriod;
+import java.util.Arrays;
+import java.util.stream.DoubleStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One key's usage of one limit, and the arithmetic of the limit's algorithm. Under every algorithm, a charge fits when
- * the level is at most the charge's threshold. Only {@link #step} also exists in Lua; what a state means to a caller is
- * worked out here for both stores.
+ * the level is at most the charge's threshold. Only {@link #followClock} and {@link #step} also exist in Lua; what a
+ * state means to a caller is worked out here for both stores.
  *
- * <p>Each subclass says what the three numbers mean; all are zero for a fresh key. They are doubles because Lua's
- * numbers are, so that the same operations give the same bits in both.
+ * <p>Each subclass says what the three numbers and the pairs mean; a fresh key has zeros and no pairs. They are doubles
+ * because Lua's numbers are, so that the same operations give the same bits in both.
  */
-public abstract sealed class CounterState permits SlidingWindow, FixedWindow, Bucket, SlidingLog {
+public abstract sealed class CounterState permits SlidingWindow, SlidingCounter, FixedWindow, TokenBucket, SlidingLog {
+
+    public static final double[] NO_PAIRS = {};
+
+    /** A state that is further ahead than this was written before the clock stepped back. */
+    static final long CLOCK_TOLERANCE = RatePeriod.SECOND;
 
     double stamp;
     double level;
     double extra;
 
+    /** Replaced and never changed, so that copies can share it. */
+    double[] pairs = NO_PAIRS;
+
     public static CounterState of(Limit limit) {
         return switch (limit.algorithm()) {
             case SLIDING_WINDOW -> new SlidingWindow();
+            case SLIDING_COUNTER -> new SlidingCounter();
             case FIXED_WINDOW -> new FixedWindow();
-            case TOKEN_BUCKET, LEAKY_BUCKET -> new Bucket();
+            case TOKEN_BUCKET -> new TokenBucket();
+            case LEAKY_BUCKET -> new LeakyBucket();
             case SLIDING_LOG -> new SlidingLog();
         };
     }
 
     static double threshold(Limit limit, long amount, long maxDelay) {
         return switch (limit.algorithm()) {
-            case TOKEN_BUCKET, LEAKY_BUCKET -> Bucket.highestLevel(limit, amount, maxDelay);
+            case TOKEN_BUCKET, LEAKY_BUCKET -> TokenBucket.highestLevel(limit, amount, maxDelay);
             default -> (double) (limit.count() - amount);
         };
     }
 
-    public final void load(double stamp, double level, double extra) {
+    public final void load(double stamp, double level, double extra, double[] pairs) {
         this.stamp = stamp;
         this.level = level;
         this.extra = extra;
+        this.pairs = pairs;
     }
 
-    /** Writes the charge's result into it. The state changes only if the charge fits and {@code keep} is true. */
+    /** The three numbers, and then the pairs. */
+    public final double[] numbers() {
+        return DoubleStream.concat(DoubleStream.of(stamp, level, extra), Arrays.stream(pairs))
+                .toArray();
+    }
+
+    CounterState copy(Limit limit) {
+        CounterState copy = of(limit);
+        copy.load(stamp, level, extra, pairs);
+        return copy;
+    }
+
+    /** Writes the charge's result into it. The charge is recorded only if it fits and {@code keep} is true. */
     final void apply(Charge charge, long now, boolean keep, Store issuer) {
+        if (charge.action() != Action.PEEK) {
+            followClock(charge.limit(), now);
+        }
         double oldStamp = stamp;
         double oldLevel = level;
         double oldExtra = extra;
+        double[] oldPairs = pairs;
+        if (charge.action() == Action.PEEK) {
+            followClock(charge.limit(), now);
+        }
         boolean fits = step(charge, now);
         if (fits && keep) {
             updateEntries(charge);
         }
         describe(charge, fits, now, issuer);
         if (!(fits && keep)) {
-            load(oldStamp, oldLevel, oldExtra);
+            load(oldStamp, oldLevel, oldExtra, oldPairs);
+        } else if (pairs.length > oldPairs.length) {
+            charge.state().updateWeight();
         }
     }
 
@@ -63,6 +99,7 @@ public abstract sealed class CounterState permits SlidingWindow, FixedWindow, Bu
             charge.stamp = refundStamp(charge);
             if (remaining == 0 && limit.count() > 0) {
                 charge.retryIn = waitFor(threshold(limit, 1, charge.maxDelay()), limit, now);
+                charge.resetAt = resetAtOnceSpent(charge);
             }
         } else if (charge.neverFits()) {
             charge.refuse(remaining, Charge.NEVER, now, Charge.Source.STORE);
@@ -72,23 +109,50 @@ public abstract sealed class CounterState permits SlidingWindow, FixedWindow, Bu
         }
     }
 
-    /** Moves the three numbers to the present, adds the charge if it fits, and tells whether it does. */
+    /** Moves a state that lies in the future back to the present, so that no wait is longer than the period. */
+    abstract void followClock(Limit limit, long now);
+
+    /** Lets go of the usage that no longer counts. */
+    abstract void advance(Limit limit, long now);
+
+    /** Advances to the present, adds the charge if it fits, and tells whether it does. */
     abstract boolean step(Charge charge, long now);
 
     /** How long until the level has fallen to the threshold. */
     abstract long waitFor(double threshold, Limit limit, long now);
 
+    /** When the whole allowance is back, or the window ends. */
     abstract long resetAt(Limit limit, long now);
+
+    /** When a client that has just taken the last permit should return. */
+    long resetAtOnceSpent(Charge charge) {
+        return charge.resetAt;
+    }
+
+    /** For permits that come back one by one: a client that waited for them all would lose the early ones. */
+    static long firstUsefulTime(Charge charge) {
+        long nextPermit = charge.at + charge.retryIn;
+        return charge.resetAt - nextPermit > charge.limit().period().micros() / 25 ? nextPermit : charge.resetAt;
+    }
 
     /** Records a charge that is kept, for an algorithm that has entries beside the three numbers. */
     void updateEntries(Charge charge) {}
 
+    /** Takes over what the key's previous reading knew and a reply does not tell. */
+    void follow(@Nullable CounterState previous, Limit limit, long now) {}
+
+    /** In powers of two, so that the budget seldom has to hear of a change. */
     int entryBytes() {
-        return 0;
+        return 2 * Double.BYTES * Integer.highestOneBit(pairs.length);
+    }
+
+    /** The permits in use, once it has advanced to this time. */
+    double used(Limit limit, long now) {
+        return level;
     }
 
     long remaining(Charge charge, long now) {
-        return charge.limit().count() - (long) level;
+        return charge.limit().count() - (long) used(charge.limit(), now);
     }
 
     long delay(Charge charge) {
@@ -100,9 +164,9 @@ public abstract sealed class CounterState permits SlidingWindow, FixedWindow, Bu
         return (long) stamp;
     }
 
-    /** When the state stops mattering, given the charge that it has just kept. */
-    long expiresAt(Charge charge) {
-        return charge.resetAt;
+    /** When the state stops mattering. */
+    long expiresAt(Limit limit, long now) {
+        return resetAt(limit, now);
     }
 
     static boolean fits(Charge charge, double level) {
@@ -112,5 +176,11 @@ public abstract sealed class CounterState permits SlidingWindow, FixedWindow, Bu
     /** What the charge adds to the level. */
     static double added(Charge charge, boolean fits) {
         return fits && charge.action() != Action.PEEK ? (double) charge.amount() : 0;
+    }
+
+    /** When the charge's usage happened. Usage that is written afterwards has its time as its stamp. */
+    static long timeOf(Charge charge, long now) {
+        boolean afterwards = charge.action() == Action.SETTLE && charge.amount() > 0 && charge.stamp > 0;
+        return afterwards ? Math.min(now, charge.stamp) : now;
     }
 }

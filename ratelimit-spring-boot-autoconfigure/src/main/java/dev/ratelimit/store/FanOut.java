@@ -26,7 +26,13 @@ public final class FanOut {
             return parts.keySet().iterator().next().apply(charges);
         }
         List<CompletableFuture<?>> calls = new ArrayList<>(parts.size());
-        parts.forEach((store, part) -> calls.add(store.apply(part)));
+        parts.forEach((store, part) -> {
+            if (calls.size() < parts.size() - 1) {
+                // The parts travel together, so the caller waits for none but the last.
+                part.forEach(charge -> charge.callerBlocks(false));
+            }
+            calls.add(store.apply(part));
+        });
         return CompletableFuture.allOf(calls.toArray(CompletableFuture<?>[]::new))
                 .thenRun(() -> {
                     if (!Charge.allFit(charges)) {

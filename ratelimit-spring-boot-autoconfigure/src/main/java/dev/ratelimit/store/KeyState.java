@@ -6,13 +6,15 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What this instance remembers about one key. Its {@link #lock} guards the key's usage in memory. */
 public final class KeyState {
 
-    /** The cache's entry, the key without its characters, its digest and this object. */
-    private static final int BYTES = 240;
+    /** The cache's entry, the key without its characters, and this object. */
+    private static final int BYTES = 208;
 
     private static final AtomicIntegerFieldUpdater<KeyState> LOCKED =
             AtomicIntegerFieldUpdater.newUpdater(KeyState.class, "locked");
@@ -29,10 +31,14 @@ public final class KeyState {
     volatile int locked;
     private volatile long mattersUntil;
 
+    /** The number of the latest of the {@link Notices} that it has had. */
+    volatile int noticesSeen;
+
     KeyState(KeyStates owner, ClientKey key, long now) {
         this.owner = owner;
         this.key = key;
         this.mattersUntil = now;
+        this.noticesSeen = owner.notices().latest();
         this.bytes = BYTES + key.text().length() + LimitState.BYTES;
     }
 
@@ -47,7 +53,23 @@ public final class KeyState {
         return state != null ? state : add(name);
     }
 
-    private @Nullable LimitState find(String name) {
+    void forEachLimit(Consumer<LimitState> action) {
+        LimitState state = first;
+        if (state != null) {
+            action.accept(state);
+            others.values().forEach(action);
+        }
+    }
+
+    /** Whether it holds usage that still counts and is stored nowhere else. */
+    boolean holdsOnlyCopy(long now) {
+        return mattersUntil - RatePeriod.SECOND > now
+                && Stream.concat(Stream.ofNullable(first), others.values().stream())
+                        .anyMatch(LimitState::holdsOnlyCopy);
+    }
+
+    @Nullable
+    LimitState find(String name) {
         LimitState state = first;
         return state == null || state.name().equals(name) ? state : others.get(name);
     }

@@ -28,6 +28,13 @@ public final class KeyStates {
     /** Caffeine's own expiry would read a clock and record an access on every look-up, so {@link #sweep} does it. */
     private final Cache<ClientKey, KeyState> states;
 
+    private final Notices notices;
+    private final Warning full = new Warning(
+            "memory-full",
+            "The rate limiter has used its quarter of the heap, and is forgetting the usage of its quietest callers."
+                    + " Give the application more memory, or keep the counts in Redis.");
+
+    private int noticesBeforePass;
     private Iterator<KeyState> pass = Collections.emptyIterator();
     private int checksPerSweep;
 
@@ -39,12 +46,33 @@ public final class KeyStates {
     KeyStates(Ticker ticker, long maxBytes) {
         this.ticker = ticker;
         this.maxBytes = maxBytes;
+        this.notices = new Notices(maxBytes / 16);
         this.states = Caffeine.newBuilder()
                 .executor(Runnable::run)
                 .maximumWeight(maxBytes)
                 .<ClientKey, KeyState>weigher((key, state) -> state.bytes())
-                .evictionListener((key, state, cause) -> requireNonNull(state).markRemoved())
+                .evictionListener((key, state, cause) -> evicted(requireNonNull(state)))
                 .build();
+    }
+
+    private void evicted(KeyState state) {
+        state.markRemoved();
+        if (state.holdsOnlyCopy(ticker.micros())) {
+            full.raise(1);
+        }
+    }
+
+    /** Raised for each key that is evicted with usage that still counts. */
+    public Warning full() {
+        return full;
+    }
+
+    public Notices notices() {
+        return notices;
+    }
+
+    Iterator<KeyState> iterator() {
+        return states.asMap().values().iterator();
     }
 
     public long maxBytes() {
@@ -53,7 +81,11 @@ public final class KeyStates {
 
     public KeyState get(ClientKey key) {
         KeyState state = states.getIfPresent(key);
-        return state != null && !state.isRemoved() ? state : create(key.isPlain() ? key : ClientKey.of(key.digest()));
+        if (state == null || state.isRemoved()) {
+            return create(key.isPlain() ? key : ClientKey.of(key.digest()));
+        }
+        notices.deliverTo(state);
+        return state;
     }
 
     private KeyState create(ClientKey key) {
@@ -82,12 +114,15 @@ public final class KeyStates {
      */
     public void sweep() {
         if (!pass.hasNext()) {
-            pass = states.asMap().values().iterator();
+            notices.delivered(noticesBeforePass);
+            noticesBeforePass = notices.latest();
+            pass = iterator();
             checksPerSweep = (int) Math.max(FEWEST_CHECKS_PER_SWEEP, size() / SWEEPS_PER_PASS);
         }
         long cutoff = ticker.micros() - GRACE;
         for (int i = 0; i < checksPerSweep && pass.hasNext(); i++) {
             KeyState state = pass.next();
+            notices.deliverTo(state);
             if (state.expire(cutoff)) {
                 states.asMap().remove(state.key(), state);
             }

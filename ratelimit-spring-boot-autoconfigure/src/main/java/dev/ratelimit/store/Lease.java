@@ -113,6 +113,8 @@ final class Lease implements Store {
     /** Whoever has waited out the deadline once does not wait for Redis again. */
     private CompletableFuture<Void> orPayAlone(Charge charge, Charge ofSlice) {
         if (ofSlice.fits || !ofSlice.degraded()) {
+            // This may no longer be the caller's thread.
+            charge.callerBlocks(false);
             return payAlone(charge);
         }
         charge.copyResult(ofSlice);

@@ -3,6 +3,7 @@ package dev.ratelimit.store;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.ratelimit.key.KeyDigest;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class LimitState {
 
     /** This object and a counter. */
-    static final int BYTES = 88;
+    static final int BYTES = 104;
 
     private final KeyState key;
     private final String name;
@@ -21,10 +22,12 @@ public final class LimitState {
     @Nullable
     CounterState counter;
 
+    volatile @Nullable SharedUsage shared;
     volatile @Nullable CachedRefusal refusal;
     volatile @Nullable Lease lease;
     volatile @Nullable ShardGroup shards;
     private volatile @Nullable RecentEvents events;
+    private volatile @Nullable Part part;
 
     /** Changes with each refund or reset, so that a refusal that was on its way meanwhile is not cached. */
     private volatile int refunds;
@@ -45,6 +48,11 @@ public final class LimitState {
         return name;
     }
 
+    /** The same key's state under another name. */
+    public LimitState under(String other) {
+        return key.limit(other);
+    }
+
     public KeyDigest digest() {
         return key.key().digest();
     }
@@ -52,6 +60,31 @@ public final class LimitState {
     /** This, or its successor if the key's state has been removed since it was looked up. */
     LimitState current() {
         return key.isRemoved() ? key.owner().get(key.key()).limit(name) : this;
+    }
+
+    /** Whether this instance has yet to see the key's usage in the shared store. */
+    public boolean isUnread() {
+        SharedUsage usage = shared;
+        return usage == null || usage.isUnread();
+    }
+
+    boolean holdsOnlyCopy() {
+        SharedUsage usage = shared;
+        return counter != null || (usage != null && usage.hasUnsent() && !usage.queued);
+    }
+
+    /** What was known of the key before this time, on the shared store's clock, is out of date. */
+    public void forget(long time) {
+        forgetRefusal();
+        Optional.ofNullable(lease).ifPresent(Lease::expire);
+        Optional.ofNullable(shared).ifPresent(usage -> usage.forget(time));
+        Optional.ofNullable(part).ifPresent(Part::forget);
+    }
+
+    /** The one part that a layer above the stores keeps under this name. */
+    public <T extends Part> T part(Class<T> type, Supplier<T> maker) {
+        Part known = part;
+        return type.cast(known != null ? known : create(() -> part, () -> part = maker.get()));
     }
 
     public RecentEvents events() {
@@ -78,7 +111,7 @@ public final class LimitState {
         refusal = null;
     }
 
-    void keepFor(long micros) {
+    public void keepFor(long micros) {
         key.keepUntil(key.owner().now() + micros);
     }
 
@@ -96,10 +129,23 @@ public final class LimitState {
     private int weighParts() {
         CounterState usage = counter;
         ShardGroup group = shards;
-        return (usage == null ? 0 : usage.entryBytes())
+        SharedUsage known = shared;
+        Part own = part;
+        return (known == null ? 0 : known.bytes())
+                + (own == null ? 0 : own.bytes())
+                + (usage == null ? 0 : usage.entryBytes())
                 + (refusal == null ? 0 : CachedRefusal.BYTES)
                 + (lease == null ? 0 : Lease.BYTES)
                 + (group == null ? 0 : group.bytes())
                 + (events == null ? 0 : RecentEvents.BYTES);
+    }
+
+    /** Something that is kept with a key, within the same budget. */
+    public interface Part {
+
+        int bytes();
+
+        /** It may be out of date. */
+        default void forget() {}
     }
 }

@@ -92,7 +92,7 @@ public final class MemoryStore implements Store {
         }
         counter.apply(charge, now, keep, this);
         if (keep && charge.fits) {
-            state.key().keepUntil(counter.expiresAt(charge));
+            state.key().keepUntil(counter.expiresAt(charge.limit(), now));
         }
     }
 }

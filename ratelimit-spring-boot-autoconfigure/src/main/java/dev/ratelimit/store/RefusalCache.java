@@ -8,8 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Refuses a refused key again without asking, so that a flood costs Redis almost nothing. Such an answer is at most
- * {@link #TRUSTED_FOR} old, which bounds how late this instance sees another's refund or reset. While Redis is unusable
- * it stands until its wait ends: the fallback starts from zero, and would hand a spent key a fresh allowance.
+ * {@link #TRUSTED_FOR} old, which bounds how late this instance sees another's refund or reset.
  */
 final class RefusalCache implements Store {
 
@@ -86,45 +85,17 @@ final class RefusalCache implements Store {
         boolean taken = Charge.allFit(charges);
         for (int i = 0; i < charges.size(); i++) {
             Charge charge = charges.get(i);
-            if (charge.limit().slots()) {
-                // Any instance may free a slot at any moment.
-                continue;
-            }
-            if (charge.degraded()) {
-                refuseDespiteOutage(charge, charges);
-            } else if (charge.retryIn > 0 && (taken || !charge.fits)) {
-                remember(charge);
+            LimitState state = charge.state();
+            // Any instance may free a slot at any moment, and a local answer is as quick as a cached one.
+            if (charge.retryIn > 0 && (taken || !charge.fits) && !charge.limit().slots() && !charge.degraded()) {
+                state.refusal = new CachedRefusal(charge.copy(), ticker.micros(), generation.get());
+                state.keepFor(charge.retryIn == Charge.NEVER ? TRUSTED_FOR : charge.retryIn);
+                state.updateWeight();
                 if (refunds(charges) != refundsBefore) {
-                    charge.state().refusal = null;
+                    state.refusal = null;
                 }
-            } else {
-                forgetIfOutdated(charge);
-            }
-        }
-    }
-
-    private void remember(Charge charge) {
-        LimitState state = charge.state();
-        state.refusal = CachedRefusal.of(charge, ticker.micros(), generation.get(), cached(charge));
-        state.keepFor(charge.retryIn == Charge.NEVER ? TRUSTED_FOR : charge.retryIn);
-        state.updateWeight();
-    }
-
-    /** The key may have room again through another instance's refund or reset. */
-    private static void forgetIfOutdated(Charge charge) {
-        CachedRefusal refusal = charge.state().refusal;
-        if (refusal != null && charge.remaining + charge.amount() >= refusal.amount()) {
-            charge.state().refusal = null;
-        }
-    }
-
-    private void refuseDespiteOutage(Charge charge, List<? extends Charge> all) {
-        long now = ticker.micros();
-        for (CachedRefusal refusal = cached(charge); refusal != null; refusal = refusal.cheapest()) {
-            if (refusal.bars(charge, now)) {
-                FanOut.undo(all);
-                refusal.refuse(charge, now);
-                return;
+            } else if (state.refusal != null) {
+                state.refusal = null;
             }
         }
     }

@@ -5,6 +5,7 @@ import dev.ratelimit.policy.RatePeriod;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The amount taken at each time. The three numbers summarise the entries: {@code level} is their sum, {@code stamp} the
@@ -16,23 +17,75 @@ final class SlidingLog extends CounterState {
     /** As in the script, where a longer search would hold up every other decision. */
     private static final int LONGEST_SEARCH = 256;
 
-    private final TreeMap<Long, Long> entries = new TreeMap<>();
+    private TreeMap<Long, Long> entries = new TreeMap<>();
     private long total;
 
+    /** A log is changed in place, by a look too, so {@link #step} does this. */
     @Override
-    boolean step(Charge charge, long now) {
-        long cutoff = now - charge.limit().period().micros();
+    void followClock(Limit limit, long now) {}
+
+    @Override
+    void advance(Limit limit, long now) {
+        long cutoff = now - limit.period().micros();
         while (!entries.isEmpty() && entries.firstKey() <= cutoff) {
             total -= entries.pollFirstEntry().getValue();
         }
-        long newest = entries.isEmpty() ? now : entries.lastKey();
+    }
+
+    @Override
+    boolean step(Charge charge, long now) {
+        long ahead = entries.isEmpty() ? 0 : entries.lastKey() - now;
+        // A slot keeps its time, by which its holder will release it.
+        if (ahead > CLOCK_TOLERANCE && !charge.limit().slots()) {
+            Map<Long, Long> moved = Map.copyOf(entries);
+            entries.clear();
+            moved.forEach((time, amount) -> entries.put(time - ahead, amount));
+        }
+        advance(charge.limit(), now);
+        long newest = entries.isEmpty() || ahead > CLOCK_TOLERANCE ? now : entries.lastKey();
+        long time = timeOf(charge, now);
         double threshold = charge.threshold();
         boolean full = charge.action().asks() && threshold >= 0 && total >= threshold;
         boolean fits = fits(charge, (double) total);
         boolean adds = fits && charge.action() != Action.PEEK;
-        load((double) (adds ? Math.max(now, newest) : newest), total + added(charge, fits), (double)
-                (full ? timeOfOldest(total - (long) threshold, newest) : now));
+        load(
+                (double) (!adds ? newest : time < now ? time : Math.max(now, newest)),
+                total + added(charge, fits),
+                (double) (full ? timeOfOldest(total - (long) threshold, newest) : now),
+                NO_PAIRS);
         return fits;
+    }
+
+    /** Redis returns only the sum, so what it has gained is taken to be new, and what it has lost to be oldest. */
+    @Override
+    void follow(@Nullable CounterState previous, Limit limit, long now) {
+        if (previous instanceof SlidingLog earlier) {
+            entries = earlier.entries;
+            total = earlier.total;
+        }
+        change((long) stamp, Math.max(0, (long) level - total));
+        while (total > level && !entries.isEmpty()) {
+            change(entries.firstKey(), (long) level - total);
+        }
+    }
+
+    @Override
+    CounterState copy(Limit limit) {
+        SlidingLog copy = new SlidingLog();
+        copy.load(stamp, (double) total, extra, NO_PAIRS);
+        copy.entries.putAll(entries);
+        copy.total = total;
+        return copy;
+    }
+
+    @Override
+    double used(Limit limit, long now) {
+        return (double) total;
+    }
+
+    @Override
+    long remaining(Charge charge, long now) {
+        return charge.limit().count() - (long) level;
     }
 
     /** The time of the entry whose expiry frees {@code needed}, or at least one; the newest if that is far to seek. */
@@ -71,7 +124,6 @@ final class SlidingLog extends CounterState {
         }
     }
 
-    /** In powers of two, so that the budget seldom has to hear of a change. */
     @Override
     int entryBytes() {
         return 64 + 128 * Integer.highestOneBit(entries.size());
@@ -89,7 +141,12 @@ final class SlidingLog extends CounterState {
     }
 
     @Override
-    long expiresAt(Charge charge) {
-        return (long) stamp + charge.limit().period().micros();
+    long resetAtOnceSpent(Charge charge) {
+        return charge.limit().slots() ? charge.resetAt : firstUsefulTime(charge);
+    }
+
+    @Override
+    long expiresAt(Limit limit, long now) {
+        return Math.max(now, (long) stamp) + limit.period().micros();
     }
 }

@@ -1,63 +1,143 @@
 package dev.ratelimit.store;
 
 import dev.ratelimit.policy.Limit;
+import java.util.Arrays;
 
 /**
- * Two counters: {@code level} for the window that began at {@code stamp}, and {@code extra} for the one before, which
- * counts for as much of it as the last period still overlaps. That takes its use to have been even, so very uneven
- * traffic can fit up to twice the count in one rolling period.
+ * Usage in slices, each of which expires one period after its last request. A request joins the newest slice if that
+ * began under a twentieth of a period ago. So no rolling period holds more than the count, no permit comes back more
+ * than a twentieth of a period late, and there are at most 21 slices; twice that after usage is written afterwards.
+ *
+ * <p>{@code level} is the sum of all slices. The newest began at {@code stamp} and had its last request at
+ * {@code extra}. Each older one is a pair of its last request's time and its amount, the oldest first.
  */
 final class SlidingWindow extends CounterState {
 
+    private static final int SLICES = 20;
+
+    @Override
+    void followClock(Limit limit, long now) {
+        if (extra > now + CLOCK_TOLERANCE) {
+            double ahead = extra - now;
+            double[] moved = pairs.clone();
+            for (int i = 0; i < moved.length; i += 2) {
+                moved[i] -= ahead;
+            }
+            load(stamp - ahead, level, (double) now, moved);
+        }
+    }
+
+    @Override
+    void advance(Limit limit, long now) {
+        long cutoff = now - limit.period().micros();
+        if (extra <= cutoff) {
+            load(0, 0, 0, NO_PAIRS);
+        }
+        while (pairs.length > 0 && pairs[0] <= cutoff) {
+            level -= pairs[1];
+            pairs = Arrays.copyOfRange(pairs, 2, pairs.length);
+        }
+    }
+
     @Override
     boolean step(Charge charge, long now) {
-        double period = (double) charge.limit().period().micros();
-        if (now >= stamp + period) {
-            load(stamp + period, 0, now < stamp + 2 * period ? level : 0);
-        }
-        if (level + extra == 0) {
-            stamp = (double) now;
-        }
-        boolean fits = fits(charge, level + carried(extra, stamp + period - now, period));
+        advance(charge.limit(), now);
+        boolean fits = fits(charge, level);
         double added = added(charge, fits);
-        if (added >= 0 || charge.stamp == stamp) {
-            level = Math.max(0, level + added);
-        } else if (charge.stamp == stamp - period) {
-            extra = Math.max(0, extra + added);
+        long period = charge.limit().period().micros();
+        long time = added < 0 ? charge.stamp : timeOf(charge, now);
+        if (added > 0 && time > now - period) {
+            add(added, (double) time, (double) period / SLICES);
+        } else if (added < 0 && time > now - period) {
+            refund(-added, (double) time, (double) period / SLICES);
         }
         return fits;
     }
 
-    private static double carried(double previous, double overlap, double period) {
-        return previous == 0 || overlap >= period ? previous : Math.floor(previous * overlap / period);
+    private void add(double amount, double time, double width) {
+        if (level == 0) {
+            load(time, 0, time, NO_PAIRS);
+        } else if (time >= stamp + width) {
+            load(time, level, time, inserted(pairs.length, extra, amountAt(pairs.length)));
+        } else if (time > extra - width) {
+            extra = Math.max(extra, time);
+        } else {
+            // On a grid behind the next slice, so that no order of writes can make many.
+            int slice = sliceOf(time);
+            double steps = Math.floor((lastAt(slice) - time) / width);
+            pairs = steps == 0 ? changed(slice, amount) : inserted(slice, lastAt(slice) - steps * width, amount);
+        }
+        level += amount;
+    }
+
+    private void refund(double amount, double time, double width) {
+        int slice = sliceOf(time);
+        if (lastAt(slice) >= time && lastAt(slice) - time < 2 * width) {
+            double refunded = Math.min(amount, amountAt(slice));
+            pairs = slice < pairs.length ? changed(slice, -refunded) : pairs;
+            level -= refunded;
+        }
+    }
+
+    /** The position of the first slice that lasted until this time. The newest slice's is the pairs' length. */
+    private int sliceOf(double time) {
+        int slice = 0;
+        while (slice < pairs.length && pairs[slice] < time) {
+            slice += 2;
+        }
+        return slice;
+    }
+
+    private double lastAt(int slice) {
+        return slice < pairs.length ? pairs[slice] : extra;
+    }
+
+    private double amountAt(int slice) {
+        if (slice < pairs.length) {
+            return pairs[slice + 1];
+        }
+        double newest = level;
+        for (int i = 1; i < pairs.length; i += 2) {
+            newest -= pairs[i];
+        }
+        return newest;
+    }
+
+    private double[] changed(int slice, double by) {
+        double[] changed = pairs.clone();
+        changed[slice + 1] += by;
+        return changed;
+    }
+
+    private double[] inserted(int slice, double last, double amount) {
+        double[] longer = Arrays.copyOf(pairs, pairs.length + 2);
+        System.arraycopy(pairs, slice, longer, slice + 2, pairs.length - slice);
+        longer[slice] = last;
+        longer[slice + 1] = amount;
+        return longer;
     }
 
     @Override
-    long remaining(Charge charge, long now) {
-        double period = (double) charge.limit().period().micros();
-        return super.remaining(charge, now) - (long) carried(extra, stamp + period - now, period);
+    long refundStamp(Charge charge) {
+        return timeOf(charge, charge.at);
     }
 
     @Override
     long waitFor(double threshold, Limit limit, long now) {
-        double period = (double) limit.period().micros();
-        boolean inThisWindow = level <= threshold;
-        double fading = inThisWindow ? extra : level;
-        double spare = inThisWindow ? threshold - level : threshold;
-        double overlap = Math.min(period, Math.ceil((spare + 1) * period / fading));
-        while (carried(fading, overlap, period) > spare) {
-            overlap--;
+        int slice = 0;
+        for (double left = level; slice < pairs.length && left - pairs[slice + 1] > threshold; slice += 2) {
+            left -= pairs[slice + 1];
         }
-        return (long) (stamp + (inThisWindow ? period : 2 * period) - overlap) - now;
+        return (long) lastAt(slice) + limit.period().micros() - now;
     }
 
     @Override
     long resetAt(Limit limit, long now) {
-        return (long) stamp + limit.period().micros();
+        return level == 0 ? now : (long) extra + limit.period().micros();
     }
 
     @Override
-    long expiresAt(Charge charge) {
-        return charge.resetAt + charge.limit().period().micros();
+    long resetAtOnceSpent(Charge charge) {
+        return firstUsefulTime(charge);
     }
 }

@@ -3,6 +3,7 @@ package dev.ratelimit.store;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +23,7 @@ public record StoreStatus(
     }
 
     /** The details of the health component. */
-    public Map<String, Object> details() {
+    public Map<String, Object> details(List<String> warnings) {
         Map<String, Object> details = new LinkedHashMap<>();
         details.put("store", type);
         if (address != null) {
@@ -33,6 +34,9 @@ public record StoreStatus(
             details.put("reason", failure);
         }
         details.put("since", since.truncatedTo(ChronoUnit.SECONDS).toString());
+        if (!warnings.isEmpty()) {
+            details.put("warnings", warnings);
+        }
         return details;
     }
 }

@@ -39,8 +39,12 @@ public record WindowBoundary(long at, long before, long after) {
         return day.atStartOfDay(zone).toEpochSecond() * RatePeriod.SECOND;
     }
 
+    long lengthAt(long now) {
+        return now < at ? before : after;
+    }
+
     long firstAfter(long now) {
-        long length = now < at ? before : after;
+        long length = lengthAt(now);
         return at + (Math.floorDiv(now - at, length) + 1) * length;
     }
 }

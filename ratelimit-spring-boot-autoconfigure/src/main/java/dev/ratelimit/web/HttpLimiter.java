@@ -74,9 +74,14 @@ public final class HttpLimiter {
      */
     public CompletableFuture<Supplier<@Nullable Refusal>> admitAsync(LimitedRequest request, Stage stage) {
         try {
+            List<PolicyCharge> charges = prepare(request, stage);
+            request.deciding = charges;
             return request.reservation()
-                    .acquireAsync(prepare(request, stage), request.contested())
-                    .thenApply(decision -> () -> conclude(request, decision));
+                    .acquireAsync(charges, request.contested())
+                    .thenApply(decision -> {
+                        request.deciding = List.of();
+                        return () -> conclude(request, decision);
+                    });
         } catch (InvalidRequestException invalid) {
             return completedFuture(() -> refuse(request, responses.refusal(invalid)));
         }
@@ -126,11 +131,18 @@ public final class HttpLimiter {
     private List<PolicyCharge> beforePasswordCheck(LimitedRequest request) {
         PasswordAttempts.Attempt attempt = passwords.begin(request, request.sessionIdentity());
         request.attempt = attempt;
-        return request.reservation().prepare(List.of(), request.due, new ExpressionRoot(request, attempt::guess));
+        ExpressionRoot root = new ExpressionRoot(request, attempt::guess);
+        return attempt.borrowsAddress()
+                ? request.reservation().prepareUnknownPassword(request.due, root)
+                : request.reservation().prepare(List.of(), request.due, root);
     }
 
     private List<PolicyCharge> afterAuthentication(LimitedRequest request) {
         boolean first = request.progress != Progress.PASSED;
+        if (!first && request.isForward()) {
+            // A handler may have done its work, whatever becomes of the page.
+            request.reservation().confirm();
+        }
         request.progress = Progress.PASSED;
         Identity identity = needsUser(request) ? request.identity() : null;
         if (first) {
@@ -179,6 +191,7 @@ public final class HttpLimiter {
 
     private static Refusal refuse(LimitedRequest request, Refusal refusal) {
         request.refused();
+        request.reservation().undo();
         return refusal;
     }
 
@@ -240,6 +253,7 @@ public final class HttpLimiter {
             if (attempt != null) {
                 attempt.abandon();
             }
+            PolicyCharge.abandon(request.deciding);
             request.reservation().confirm();
             request.reservation().workEnded();
         }

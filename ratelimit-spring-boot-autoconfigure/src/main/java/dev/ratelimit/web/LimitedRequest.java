@@ -2,6 +2,7 @@ package dev.ratelimit.web;
 
 import dev.ratelimit.aop.CurrentRequest;
 import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.PolicyCharge;
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.expression.Identity;
 import dev.ratelimit.key.Address;
@@ -42,6 +43,9 @@ public abstract class LimitedRequest implements CurrentRequest {
 
     /** The policies that have matched and have not been charged, or only on a guess. */
     List<Policy> due = List.of();
+
+    /** The charges that are being decided without a thread. */
+    volatile List<PolicyCharge> deciding = List.of();
 
     /** Set if the due policies have been charged on a guess. */
     volatile PasswordAttempts.@Nullable Attempt attempt;
@@ -169,12 +173,12 @@ public abstract class LimitedRequest implements CurrentRequest {
         }
     }
 
-    /** Gives back what earlier stages charged, since the request is refused after all. */
+    /** The request is being answered with a refusal. That gives nothing back by itself, as a handler may have begun. */
     public final void refused() {
         if (progress != Progress.PASSED) {
             progress = Progress.REFUSED;
         }
-        reservation.undo();
+        reservation.hideFigures();
     }
 
     public final boolean hasPassedAuthentication() {

@@ -17,12 +17,14 @@ import org.springframework.util.StringUtils;
 /**
  * A request that may carry a password must be refused before the password is checked, when nobody knows yet who it is
  * from. So it is charged on a guess: as the user that its session or its credentials were last seen to be, else as its
- * address. Someone always pays, so no guess is free; and a right guess needs no second call to the store.
+ * address, which for credentials in a header has an allowance apart from its other requests. Someone always pays, so no guess is free; and a right guess needs no second call to the store.
  */
 final class PasswordAttempts {
 
     private static final String AUTHORIZATION = "Authorization";
-    private static final int MAX_REMEMBERED = 50_000;
+    /** Each cache takes at most about a hundredth of the heap. A user's entry holds its principal. */
+    private static final long MAX_REMEMBERED =
+            Math.min(50_000, Runtime.getRuntime().maxMemory() / 100 / 1_000);
 
     /** By a digest of the header, salted so that it is of no use outside this process. */
     private final Cache<KeyDigest, Identity> recognised = forgettingAfter(Duration.ofHours(1));
@@ -89,7 +91,7 @@ final class PasswordAttempts {
         }
 
         /** Whether its address pays for what may turn out to be a user's request. */
-        private boolean borrowsAddress() {
+        boolean borrowsAddress() {
             return guess == null && credentials != null;
         }
 

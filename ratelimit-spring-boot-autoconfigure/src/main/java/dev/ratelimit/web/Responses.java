@@ -72,7 +72,7 @@ public final class Responses {
     /** Writes the headers that describe these charges, and tells whether there were any. */
     public boolean describe(List<PolicyCharge> charges, BiConsumer<String, String> headers) {
         PolicyCharge decisive = PolicyCharge.decisive(charges);
-        if (decisive == null || !decisive.hasFigures() || !(classic || ietf)) {
+        if (decisive == null || !decisive.hasFigures() || decisive.isGuessed() || !(classic || ietf)) {
             return false;
         }
         if (classic) {
@@ -107,7 +107,7 @@ public final class Responses {
             List<PolicyCharge> charges, PolicyCharge decisive, BiConsumer<String, String> headers) {
         StringJoiner policies = new StringJoiner(",");
         for (PolicyCharge each : charges) {
-            if (decisive.fits() && !each.hasFigures()) {
+            if ((decisive.fits() && !each.hasFigures()) || each.isGuessed()) {
                 continue;
             }
             Limit limit = each.limit();
@@ -122,7 +122,13 @@ public final class Responses {
         headers.accept(
                 IETF_STATE,
                 ietfName(decisive, charges) + ";r=" + Math.min(MAX_IETF_INTEGER, decisive.remaining()) + ";t="
-                        + seconds(decisive.resetAt() - decisive.at()));
+                        + seconds(untilMoreIsAvailable(decisive)));
+    }
+
+    private static long untilMoreIsAvailable(PolicyCharge charge) {
+        boolean tookTheLast =
+                charge.fits() && charge.remaining() == 0 && !charge.limit().slots();
+        return tookTheLast && charge.retryIn() > 0 ? charge.retryIn() : charge.resetAt() - charge.at();
     }
 
     /** A policy with several limits is several of the draft's policies. */

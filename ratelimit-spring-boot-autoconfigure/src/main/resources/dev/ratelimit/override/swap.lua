@@ -3,10 +3,10 @@
 -- ARGV[1] is the revision that the caller expects, '' for none. If the hash has it, the pairs of
 -- field and value that follow are written, and an empty value deletes its field. If not, nothing
 -- is written and the whole hash is returned. Either reply begins with the time.
-local time = redis.call('TIME')
+local time = string.format('%d', now)
 
 if (redis.call('HGET', KEYS[1], 'revision') or '') ~= ARGV[1] then
-  local reply = { time[1], time[2], 'differs' }
+  local reply = { time, 'differs' }
   for _, text in ipairs(redis.call('HGETALL', KEYS[1])) do
     reply[#reply + 1] = text
   end
@@ -20,4 +20,4 @@ for i = 2, #ARGV, 2 do
     redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1])
   end
 end
-return { time[1], time[2], 'swapped' }
+return { time, 'swapped' }

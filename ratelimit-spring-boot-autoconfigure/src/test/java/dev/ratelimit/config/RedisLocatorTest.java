@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.store.SystemTicker;
+import dev.ratelimit.store.redis.NodeAddress;
+import dev.ratelimit.store.redis.RedisTarget;
 import dev.ratelimit.testservers.FreePort;
 import dev.ratelimit.testservers.Prerequisite;
 import dev.ratelimit.testservers.RedisCluster;
@@ -14,7 +16,6 @@ import dev.ratelimit.testservers.RedisServer;
 import dev.ratelimit.testservers.TlsRedisServer;
 import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.ClientOptions;
-import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.internal.HostAndPort;
 import io.lettuce.core.resource.ClientResources;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocketFactory;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterAll;
@@ -41,6 +43,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
+import org.springframework.boot.ssl.SslBundle;
+import org.springframework.boot.ssl.pem.PemSslStoreBundle;
+import org.springframework.boot.ssl.pem.PemSslStoreDetails;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -94,7 +99,7 @@ class RedisLocatorTest {
         assertThat(List.of(servers))
                 .flatMap(server -> server.commands().keys(name + ":rl1:api:*"))
                 .hasSize(20)
-                .allMatch(key -> key.toString().matches(name + ":rl1:api:sw:d:\\{\\w+}[\\w-]{22}"));
+                .allMatch(key -> key.toString().matches(name + ":rl1:api:ws:d:\\{\\w+}[\\w-]{22}"));
     }
 
     /** With a store of the test's own, so that a wrongly accepted address is still never contacted. */
@@ -201,8 +206,8 @@ class RedisLocatorTest {
         })
         void hostsAreReadAsPeopleTypeThem(String url, String host, int port) {
             assertThat(RedisUrls.parse(url))
-                    .extracting(RedisURI::getHost, RedisURI::getPort)
-                    .containsExactly(host, port);
+                    .extracting(RedisTarget::seeds)
+                    .isEqualTo(List.of(new NodeAddress(host, port)));
         }
     }
 
@@ -416,16 +421,21 @@ class RedisLocatorTest {
         }
 
         @Test
-        void aJedisFactorysOwnCertificatesMustBeInANamedBundle() {
-            assertStops(app(jedis()), "ratelimit.redis.ssl-bundle");
+        void fromAJedisFactorysOwnCertificatesOrANamedBundle() {
+            var store = PemSslStoreDetails.forCertificate("file:" + pem);
+            SSLContext trusting =
+                    SslBundle.of(new PemSslStoreBundle(null, store)).createSslContext();
+            assertCountsIn(app(jedis(trusting.getSocketFactory())), redis.server());
             assertCountsIn(
-                    app(jedis(), bundle).withPropertyValues("spring.data.redis.ssl.bundle=ours"), redis.server());
+                    app(jedis((SSLSocketFactory) SSLSocketFactory.getDefault()), bundle)
+                            .withPropertyValues("spring.data.redis.ssl.bundle=ours"),
+                    redis.server());
         }
 
-        private JedisConnectionFactory jedis() {
+        private JedisConnectionFactory jedis(SSLSocketFactory sockets) {
             JedisClientConfiguration client = JedisClientConfiguration.builder()
                     .useSsl()
-                    .sslSocketFactory((SSLSocketFactory) SSLSocketFactory.getDefault())
+                    .sslSocketFactory(sockets)
                     .build();
             return new JedisConnectionFactory(new RedisStandaloneConfiguration(HOST, redis.port()), client);
         }

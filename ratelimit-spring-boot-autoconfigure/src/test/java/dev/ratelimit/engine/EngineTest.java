@@ -18,15 +18,11 @@ import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
 import dev.ratelimit.testservers.RedisServer;
 import java.time.Duration;
-import java.util.Collections;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -60,7 +56,9 @@ class EngineTest {
     @BeforeParameterizedClassInvocation
     static void open(String name) {
         clock = still;
-        redis = name.equals("memory") ? null : Stores.redis(RedisServer.shared().url(), () -> clock.micros());
+        redis = name.equals("memory")
+                ? null
+                : Stores.redis(RedisServer.shared().url(), () -> clock.micros()).redis();
     }
 
     @AfterParameterizedClassInvocation
@@ -303,16 +301,18 @@ class EngineTest {
                 .algorithm(Algorithm.LEAKY_BUCKET)
                 .maxWait(60_000)
                 .build();
-        ExecutorService threads = Executors.newFixedThreadPool(6);
-        int allowed = 0;
-        for (Future<Reservation> each :
-                threads.invokeAll(Collections.<Callable<Reservation>>nCopies(6, () -> decide(policy, null, 1)))) {
-            allowed += each.get().allowed() ? 1 : 0;
-            assertThat(each.get().retryAfter().isPresent())
-                    .isNotEqualTo(each.get().allowed());
+        assertThat(decide(policy, null, 1).allowed()).isTrue();
+        List<CompletableFuture<Reservation>> waiting = new ArrayList<>();
+        for (int i = 0; i < 2; i++) {
+            CompletableFuture<Reservation> turn = new CompletableFuture<>();
+            Thread thread = new Thread(() -> turn.complete(decide(policy, null, 1)));
+            thread.start();
+            await().pollInterval(Duration.ofMillis(5)).until(() -> thread.getState() == Thread.State.TIMED_WAITING);
+            waiting.add(turn);
         }
-        threads.shutdown();
-        assertThat(allowed).isEqualTo(3);
+        assertThat(Stream.generate(() -> decide(policy, null, 1)).limit(3))
+                .allMatch(each -> each.retryAfter().isPresent());
+        assertThat(waiting).allMatch(each -> each.join().allowed());
         still.advance(3 * SECOND);
         assertThat(engine.peek(policy, CALLER, null).resetAt()).isEqualTo(Ticker.instant(still.micros()));
     }
@@ -333,7 +333,8 @@ class EngineTest {
     }
 
     private List<PolicyCharge> charges(Policy policy, String plan, long cost) {
-        return policy.limits().charges(policy, Action.TAKE, CALLER, plan, cost, engine.keyStates());
+        EffectiveLimits limits = policy.limits();
+        return limits.charges(policy, Action.TAKE, CALLER, engine.keyStates().get(CALLER), limits.ofPlan(plan), cost);
     }
 
     private long remaining(Policy policy) {

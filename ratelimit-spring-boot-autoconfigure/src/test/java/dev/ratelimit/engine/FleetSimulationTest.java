@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.Consistency;
 import dev.ratelimit.policy.DistributionOptions;
+import dev.ratelimit.policy.OnFailure;
 import dev.ratelimit.store.SharedMemory;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
@@ -22,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Fifty engines with their leases, shards and refusal caches, on one clock. They share the memory store, which
@@ -60,7 +63,7 @@ class FleetSimulationTest {
 
         for (int i = 0; i < INSTANCES; i++) {
             // Not started, so that the simulation does their background work, on its own clock.
-            engines.add(new Engine(Stores.keptOpen(shared), clock, 0, event -> {}));
+            engines.add(new Engine(shared, clock, 0, event -> {}));
         }
     }
 
@@ -70,7 +73,7 @@ class FleetSimulationTest {
     }
 
     static Stream<Object[]> scenarios() {
-        return Stream.of("exact", "leased", "sharded")
+        return Stream.of("exact", "leased", "sharded", "eventual")
                 .flatMap(kind -> Stream.of(Load.values())
                         .flatMap(load -> Stream.of(
                                         Algorithm.SLIDING_WINDOW, Algorithm.TOKEN_BUCKET, Algorithm.FIXED_WINDOW)
@@ -86,7 +89,11 @@ class FleetSimulationTest {
     void anOverloadedLimitIsNeverPassedAndNearlyReached(String kind, Load load, Algorithm algorithm, int count) {
         DistributionOptions distribution = kind.equals("leased")
                 ? Stores.leased()
-                : kind.equals("sharded") ? Stores.sharded(8) : DistributionOptions.DEFAULT;
+                : kind.equals("sharded")
+                        ? Stores.sharded(8)
+                        : kind.equals("eventual")
+                                ? new DistributionOptions(OnFailure.LOCAL, Consistency.EVENTUAL, 1)
+                                : DistributionOptions.DEFAULT;
         // A small bucket, so that the run is not spent on emptying it.
         long burst = algorithm == Algorithm.TOKEN_BUCKET ? count / 2 : 0;
         Policy policy = Policies.of(count + "/10s")
@@ -105,18 +112,52 @@ class FleetSimulationTest {
                 admitted += allows(load.instance(random, i * PERIODS * PERIOD / requests), policy, ClientKey.GLOBAL)
                         ? 1
                         : 0;
-                possible += alone.acquire(ideal, ClientKey.GLOBAL, null, 1, Duration.ZERO)
-                                .allowed()
-                        ? 1
-                        : 0;
+                possible +=
+                        alone.acquire(ideal, ClientKey.GLOBAL, 1, Duration.ZERO).allowed() ? 1 : 0;
                 advance(PERIODS * PERIOD / requests);
             }
         }
         report(kind + " " + load + " " + algorithm + " " + count, 100.0 * admitted / possible, requests);
         // Each shard's window starts at its own first request, and rounds for itself.
-        long rounding = kind.equals("sharded") && algorithm == Algorithm.SLIDING_WINDOW ? 8 : 0;
+        long rounding = kind.equals("sharded") && algorithm == Algorithm.SLIDING_WINDOW
+                ? 8
+                : kind.equals("eventual") ? possible / 20 : 0;
         assertThat(admitted).isBetween(kind.equals("exact") ? possible : (long) (possible * 0.95), possible + rounding);
-        assertThat(admitted).isLessThanOrEqualTo((long) PERIODS * count + burst);
+        assertThat(admitted)
+                .isLessThanOrEqualTo((long) PERIODS * count + burst + (kind.equals("eventual") ? rounding : 0));
+    }
+
+    /** The worst case for {@code eventual}: every instance knows the key, and it is spent before any reports. */
+    @ParameterizedTest
+    @ValueSource(ints = {0, 500, 850})
+    void aBurstOnEveryInstanceAtOncePassesAnEventualLimitByAtMostFivePercent(int before) {
+        Policy policy = Policies.of("1000/h")
+                .distribution(new DistributionOptions(OnFailure.LOCAL, Consistency.EVENTUAL, 1))
+                .build();
+        long admitted = 0;
+        for (int i = 0; i < 5_000; i++) {
+            admitted += allows(i % INSTANCES, policy, ClientKey.GLOBAL) ? 1 : 0;
+            advance(i < before ? 50 * MILLISECOND : 0);
+        }
+        report("eventual, a burst after " + before, admitted / 10.0, 5_000);
+
+        assertThat(admitted).isBetween(1_000L, 1_050L);
+    }
+
+    @Test
+    void eventualKeysThatAnInstanceSeesRarelyNeverWaitForTheStore() {
+        Policy policy = Policies.of("1000/h")
+                .distribution(new DistributionOptions(OnFailure.LOCAL, Consistency.EVENTUAL, 1))
+                .build();
+        Random random = new Random(1);
+        for (int i = 0; i < 20_000; i++) {
+            ClientKey caller = ClientKey.of(ClientKey.Kind.TEXT, "caller" + random.nextInt(2_000));
+            assertThat(allows(random.nextInt(INSTANCES), policy, caller)).isTrue();
+            advance(MILLISECOND);
+        }
+        report("eventual, 2,000 rare keys", 100, 20_000);
+
+        assertThat(shared.calls()).isLessThan(20);
     }
 
     /** The worst case for leases: the limit is spent before anybody can give anything back. */
@@ -164,9 +205,7 @@ class FleetSimulationTest {
     }
 
     private boolean allows(int instance, Policy policy, ClientKey caller) {
-        return engines.get(instance)
-                .acquire(policy, caller, null, 1, Duration.ZERO)
-                .allowed();
+        return engines.get(instance).acquire(policy, caller, 1, Duration.ZERO).allowed();
     }
 
     private void advance(long micros) {

@@ -76,9 +76,9 @@ class NamedPolicyLimiterTest {
     }
 
     @Test
-    void thePlanFollowsFromTheKeyAndOneThatThrowsGetsTheLimit() {
+    void thePlanFollowsFromTheKeyAndABeanThatThrowsRefusesOnlyWhatEveryPlanWould() {
         assertThat(limiter.tryAcquire("tiered", "pro").limit()).isEqualTo(5);
-        assertThat(limiter.tryAcquire("tiered", "broken").limit()).isEqualTo(1);
+        assertThat(limiter.tryAcquire("tiered", "broken").limit()).isEqualTo(5);
     }
 
     @Test

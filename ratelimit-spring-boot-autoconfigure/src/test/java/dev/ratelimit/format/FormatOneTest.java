@@ -162,7 +162,7 @@ class FormatOneTest {
 
         @Bean
         Engine engineOnTheTestsClock() {
-            return new Engine(Stores.redis(redis.url(), "shop", clock, true), clock, 0, event -> {});
+            return new Engine(Stores.redis(redis.url(), "shop", clock, true).redis(), clock, 0, event -> {});
         }
 
         @Bean

@@ -2,6 +2,7 @@ package dev.ratelimit.override;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimiter;
@@ -12,6 +13,7 @@ import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.policy.Mode;
 import dev.ratelimit.policy.Rate;
 import dev.ratelimit.testservers.RedisServer;
+import io.lettuce.core.KillArgs;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.time.Duration;
 import java.time.Instant;
@@ -172,11 +174,14 @@ class OverridesTest {
             overrides.apply(
                     new OverrideChange(block.target(), List.of(), null, List.of(OverrideSetting.Block.NAME), "test"));
 
+            // As in a failover, the connection goes with the newer data.
+            redis.multi();
             redis.hset(hash, lagging);
-            overrides.refresh();
+            redis.clientKill(KillArgs.Builder.typeNormal().skipme());
+            redis.exec();
 
+            await().untilAsserted(() -> assertThat(redis.hkeys(hash)).containsExactly("revision"));
             assertThat(overrides.inForce()).isEmpty();
-            assertThat(redis.hkeys(hash)).containsExactly("revision");
         });
     }
 }

@@ -7,7 +7,7 @@ import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Rate;
 import dev.ratelimit.policy.RatePeriod;
-import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.support.DirectStore;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
 import dev.ratelimit.testservers.RedisServer;
@@ -34,7 +34,7 @@ class DifferentialTest {
 
     private static final TestClock clock = new TestClock();
     private static final Store java = new MemoryStore(clock);
-    private static RedisStore lua;
+    private static DirectStore lua;
 
     @BeforeAll
     static void connect() {
@@ -57,7 +57,7 @@ class DifferentialTest {
         }
         assertThat(seen)
                 .as("every algorithm allowed, refused, settled and reset")
-                .hasSizeGreaterThanOrEqualTo(5 * 6 + 1);
+                .hasSizeGreaterThanOrEqualTo(6 * 6 + 1);
         assertThat(lua.callCounts().decisions() - decisions
                         > 2 * (lua.callCounts().calls() - calls))
                 .isEqualTo(batched);
@@ -83,7 +83,7 @@ class DifferentialTest {
         }
 
         void compare() {
-            for (int round = 0; round < 25; round++) {
+            for (int round = 0; round < 40; round++) {
                 long period = pick(limits).period().micros();
                 clock.advance(pick(List.of(
                         0L,
@@ -146,7 +146,7 @@ class DifferentialTest {
                 boolean renews = taken.limit().slots() && kind < 4;
                 long amount = renews ? 1 : random.nextLong(-taken.amount(), taken.amount() + 1);
                 Charge next = new Charge(renews ? Action.RENEW : Action.SETTLE, taken.limit(), taken.state(), amount);
-                next.stamp = taken.stamp;
+                next.stamp = amount > 0 && !renews ? (random.nextBoolean() ? taken.at : 0) : taken.stamp;
                 return List.of(next);
             }
             Action action = kind == 9 ? Action.RESET : kind < 16 ? Action.PEEK : Action.TAKE;

@@ -15,7 +15,7 @@ import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
-import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.support.DirectStore;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
 import dev.ratelimit.testservers.RedisCluster;
@@ -26,7 +26,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -43,13 +42,20 @@ class LayeredStoreTest {
     private static final KeyDigest CALLER = Stores.key("caller");
     private static final TestClock clock = new TestClock();
     private static RedisCluster cluster;
-    private static RedisStore redis;
-
-    private final LayeredStore one = new LayeredStore(redis, clock);
-    private final LayeredStore other = new LayeredStore(redis, clock);
+    private static DirectStore redis;
 
     /** Each store stands for an instance, and so remembers keys apart from the others. */
     private final Map<Store, KeyStates> states = new ConcurrentHashMap<>();
+
+    private final LayeredStore one = instance();
+    private final LayeredStore other = instance();
+
+    private LayeredStore instance() {
+        KeyStates own = new KeyStates(clock);
+        LayeredStore store = new LayeredStore(redis.redis(), own, clock);
+        states.put(store, own);
+        return store;
+    }
 
     @BeforeAll
     static void connect() {
@@ -74,7 +80,7 @@ class LayeredStoreTest {
         take(one, limit, 1);
         long before = redis.callCounts().decisions();
         for (int i = 0; i < 1_000; i++) {
-            assertThat(take(one, limit, 1).retryIn()).isEqualTo(3_600 * SECOND + 1 - i * MILLISECOND);
+            assertThat(take(one, limit, 1).retryIn()).isEqualTo(3_600 * SECOND - i * MILLISECOND);
             clock.advance(MILLISECOND);
         }
         assertThat(redis.callCounts().decisions() - before).isEqualTo(4);
@@ -170,9 +176,9 @@ class LayeredStoreTest {
 
     @Test
     void inAnOutageASpentKeyStaysRefusedUnlessItWasSeenToHaveRoomAgain() {
-        AtomicBoolean down = new AtomicBoolean();
-        Store fallback = new FallbackStore(clock);
-        Store store = new LayeredStore(charges -> (down.get() ? fallback : redis).apply(charges), clock);
+        SharedMemory shared = new SharedMemory(clock);
+        Store store = new LayeredStore(shared, new KeyStates(clock), clock);
+        Store elsewhere = new LayeredStore(shared, new KeyStates(clock), clock);
         Limit spent = limit(FIXED_WINDOW, "1000/d");
         Limit freed = limit(FIXED_WINDOW, "1000/d");
         for (Limit limit : List.of(spent, freed)) {
@@ -180,11 +186,11 @@ class LayeredStoreTest {
             take(store, limit, 1);
             take(store, limit, 500);
         }
-        ask(other, Action.RESET, freed, 0);
+        ask(elsewhere, Action.RESET, freed, 0);
         clock.advance(SECOND);
         assertThat(take(store, freed, 1).fits()).isTrue();
 
-        down.set(true);
+        shared.down(true);
         assertThat(take(store, spent, 1).fits()).isFalse();
         assertThat(take(store, freed, 1).fits()).isTrue();
     }

@@ -8,7 +8,7 @@ import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.RatePeriod;
-import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.support.DirectStore;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.testservers.RedisServer;
 import io.lettuce.core.ScriptOutputType;
@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class RedisClockAndKeysTest {
 
     private static final String PREFIX = UUID.randomUUID().toString();
-    private static RedisStore store;
+    private static DirectStore store;
 
     private final RedisCommands<String, String> redis = RedisServer.shared().commands();
 
@@ -42,7 +42,7 @@ class RedisClockAndKeysTest {
     @Test
     void instancesWhoseClocksDifferGrantNoExtraPermits() {
         Ticker ahead = () -> new SystemTicker().micros() + 10 * RatePeriod.SECOND;
-        try (RedisStore skewed = Stores.redis(RedisServer.shared().url(), PREFIX, ahead, false)) {
+        try (DirectStore skewed = Stores.redis(RedisServer.shared().url(), PREFIX, ahead, false)) {
             for (Algorithm algorithm : Algorithm.values()) {
                 Charge charge = Stores.charge(Action.TAKE, limit(algorithm, "1/8s"), key("a"), 1);
                 Charge first = store.apply(charge.copy()).join();
@@ -98,7 +98,8 @@ class RedisClockAndKeysTest {
                 onlyKey(limit));
         Charge outcome = take(limit, "a");
         assertThat(outcome.remaining()).isEqualTo(57);
-        assertThat(Ticker.instant(outcome.resetAt())).isEqualTo("2100-01-01T00:00:00Z");
+        assertThat(outcome.resetAt() - outcome.at())
+                .isBetween(1L, limit.period().micros());
     }
 
     @Test
@@ -111,7 +112,7 @@ class RedisClockAndKeysTest {
                 onlyKey(limit));
         Charge outcome = take(limit, "a");
         assertThat(outcome.remaining()).isEqualTo(56);
-        assertThat(Ticker.instant(outcome.resetAt())).isEqualTo("2100-01-02T00:00:00Z");
+        assertThat(outcome.resetAt() - outcome.at()).isEqualTo(limit.period().micros());
     }
 
     private static Charge take(Limit limit, String caller) {

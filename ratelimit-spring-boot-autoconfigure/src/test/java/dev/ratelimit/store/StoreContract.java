@@ -13,6 +13,7 @@ import static dev.ratelimit.policy.RatePeriod.SECOND;
 import static dev.ratelimit.support.Stores.key;
 import static dev.ratelimit.support.Stores.limit;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.junit.jupiter.params.provider.EnumSource.Mode.EXCLUDE;
 
@@ -22,11 +23,13 @@ import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Rate;
 import dev.ratelimit.policy.RatePeriod;
+import dev.ratelimit.support.DirectStore;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
@@ -35,6 +38,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -66,8 +70,8 @@ abstract class StoreContract {
 
     @AfterAll
     void closeStore() {
-        if (store instanceof SharedStore shared) {
-            shared.close();
+        if (store instanceof DirectStore redis) {
+            redis.close();
         }
         stopServers();
     }
@@ -142,7 +146,7 @@ abstract class StoreContract {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"SLIDING_WINDOW", "TOKEN_BUCKET", "FIXED_WINDOW", "SLIDING_LOG"})
+    @EnumSource(mode = EXCLUDE, names = "LEAKY_BUCKET")
     void aSaturatedLimitKeepsItsRateAndIsFullAgainAfterAYear(Algorithm algorithm) {
         Limit limit = limit(algorithm, "115/s");
         long seconds = saturatedSeconds();
@@ -167,7 +171,7 @@ abstract class StoreContract {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"SLIDING_WINDOW", "TOKEN_BUCKET", "FIXED_WINDOW"})
+    @EnumSource(names = {"SLIDING_WINDOW", "SLIDING_COUNTER", "TOKEN_BUCKET", "FIXED_WINDOW"})
     void hugeCountsAndCostsAreExact(Algorithm algorithm) {
         Limit limit = limit(algorithm, "1000000000000/d");
         assertThat(take(limit, 50_000).remaining()).isEqualTo(999_999_950_000L);
@@ -205,13 +209,109 @@ abstract class StoreContract {
 
     @ParameterizedTest
     @EnumSource
-    void timeThatStepsBackGrantsNothing(Algorithm algorithm) {
+    void timeThatStepsBackGrantsNothingAndLengthensNoWait(Algorithm algorithm) {
         Limit limit = limit(algorithm, "1/m");
         take(limit, 1);
+
         clock.advance(-HOUR);
-        assertThat(take(limit, 1).fits()).isFalse();
-        clock.advance(HOUR + SECOND);
-        assertThat(take(limit, 1).fits()).isFalse();
+        Charge refused = take(limit, 1);
+        assertThat(refused.fits()).isFalse();
+        assertThat(refused.retryIn()).isBetween(algorithm == Algorithm.SLIDING_COUNTER ? 1 : MINUTE, MINUTE);
+
+        clock.advance(refused.retryIn());
+        assertThat(take(limit, 1).fits()).isTrue();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aClientWithinItsLimitIsNotRefusedWhenTheClockStepsBackOrLeapsAhead(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "10/2s");
+
+        assertThat(admitted(limit, 40, 250 * MILLISECOND)).isEqualTo(40);
+        clock.advance(-20 * SECOND);
+        take(limit, 0);
+        clock.advance(250 * MILLISECOND);
+        assertThat(admitted(limit, 40, 250 * MILLISECOND)).isEqualTo(40);
+        clock.advance(HOUR);
+        assertThat(admitted(limit, 4, 250 * MILLISECOND)).isEqualTo(4);
+        clock.advance(-HOUR);
+        take(limit, 0);
+        clock.advance(250 * MILLISECOND);
+        assertThat(admitted(limit, 40, 250 * MILLISECOND)).isEqualTo(40);
+    }
+
+    @Test
+    void aBatchClientUnderItsLimitIsNeverRefused() {
+        Limit limit = limit(SLIDING_WINDOW, "100/20s");
+
+        for (int batch = 0; batch < 6; batch++) {
+            assertThat(admitted(limit, 80, MILLISECOND)).isEqualTo(80);
+            clock.advance(20_320 * MILLISECOND);
+        }
+    }
+
+    @Test
+    void aBurstJustBeforeThePeriodEndsCountsForAWholePeriod() {
+        Limit limit = limit(SLIDING_WINDOW, "100/20s");
+        take(limit, 1);
+        clock.advance(19_900 * MILLISECOND);
+        take(limit, 99);
+
+        assertThat(admitted(limit, 200, 100 * MILLISECOND)).isOne();
+        clock.advance(SECOND);
+        assertThat(peek(limit).remaining()).isEqualTo(100);
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EXCLUDE, names = "LEAKY_BUCKET")
+    void aClientThatObeysTheHeadersIsNeverRefusedAndGetsItsLimit(Algorithm algorithm) {
+        for (long gap : new long[] {MILLISECOND, 600 * MILLISECOND, 3 * SECOND}) {
+            Limit limit = limit(algorithm, "20/2m");
+            long admitted = 0;
+            for (long end = clock.micros() + 20 * MINUTE; clock.micros() < end; admitted++) {
+                Charge charge = take(limit, 1);
+                assertThat(charge.fits()).isTrue();
+                long reset = -Math.floorDiv(-charge.resetAt(), SECOND) * SECOND;
+                clock.advance(charge.remaining() > 0 ? gap : reset - clock.micros());
+            }
+            assertThat(admitted).as("a request every %d µs", gap).isGreaterThanOrEqualTo(190);
+        }
+    }
+
+    @Test
+    void turnsStayEvenlySpacedWhenOneInTheMiddleIsGivenBackAndAllGoOnceTheLastIs() {
+        Limit limit = limit(LEAKY_BUCKET, "3/s");
+        Supplier<Charge> book =
+                () -> store.apply(Stores.charge(Action.TAKE, limit, CALLER, 1).waitAtMost(MINUTE))
+                        .join();
+        List<Charge> turns = new ArrayList<>(Stream.generate(book).limit(9).toList());
+
+        turns.remove(4).refund(1);
+        turns.add(book.get());
+        assertThat(turns.get(8).delay()).isEqualTo(3 * SECOND);
+
+        Collections.shuffle(turns.subList(1, 9), new Random(1));
+        turns.subList(1, 9).forEach(turn -> turn.refund(1));
+        assertThat(book.get().delay()).isCloseTo(SECOND / 3, within(3L));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SLIDING_WINDOW", "SLIDING_LOG", "FIXED_WINDOW"})
+    void usageThatIsWrittenAfterwardsExpiresAsIfItHadBeenWrittenThen(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "100/m");
+        long start = clock.micros();
+        clock.advance(50 * SECOND);
+        take(limit, 1);
+
+        for (long time : new long[] {start - 30 * SECOND, start}) {
+            Charge write = Stores.charge(Action.SETTLE, limit, CALLER, 40);
+            write.stamp = time;
+            store.apply(write).join();
+        }
+
+        assertThat(peek(limit).remaining()).isEqualTo(59);
+        clock.advance(13 * SECOND);
+        assertThat(peek(limit).remaining()).isGreaterThanOrEqualTo(99);
     }
 
     @ParameterizedTest
@@ -237,9 +337,9 @@ abstract class StoreContract {
     }
 
     @Test
-    void aSlidingWindowStartsAtTheFirstRequestAndWeighsThePreviousByItsOverlap() {
+    void aSlidingCounterStartsAtTheFirstRequestAndWeighsThePreviousByItsOverlap() {
         clock.advance(17 * SECOND);
-        Limit limit = limit(SLIDING_WINDOW, "100/m");
+        Limit limit = limit(Algorithm.SLIDING_COUNTER, "100/m");
         take(limit, 81);
         clock.advance(59 * SECOND);
         assertThat(peek(limit).remaining()).isEqualTo(19);
@@ -337,7 +437,7 @@ abstract class StoreContract {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"FIXED_WINDOW", "SLIDING_WINDOW"})
+    @EnumSource(names = {"FIXED_WINDOW", "SLIDING_COUNTER"})
     void aRefundGoesToTheWindowThatWasCharged(Algorithm algorithm) {
         Limit limit = limit(algorithm, "10/m");
         take(limit, 1);

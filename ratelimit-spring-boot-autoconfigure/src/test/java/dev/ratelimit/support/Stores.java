@@ -1,5 +1,6 @@
 package dev.ratelimit.support;
 
+import dev.ratelimit.config.RedisUrls;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.policy.Algorithm;
@@ -12,20 +13,15 @@ import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.KeyStates;
 import dev.ratelimit.store.SharedStore;
-import dev.ratelimit.store.Store;
-import dev.ratelimit.store.StoreStatus;
+import dev.ratelimit.store.SystemTicker;
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.redis.RedisStore;
-import dev.ratelimit.store.redis.RedisTarget;
-import io.lettuce.core.RedisURI;
-import io.lettuce.core.SslOptions;
 import java.time.Duration;
-import java.time.Instant;
 import java.time.ZoneOffset;
-import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.framework.ProxyFactory;
 
 /** Stores and limits for tests. */
 public final class Stores {
@@ -47,32 +43,27 @@ public final class Stores {
     }
 
     /** The store for an engine that must not close it. */
-    public static SharedStore keptOpen(Store store) {
-        return new SharedStore() {
-            @Override
-            public CompletableFuture<Void> apply(List<? extends Charge> charges) {
-                return store.apply(charges);
-            }
-
-            @Override
-            public StoreStatus status() {
-                return new StoreStatus("redis", null, null, Instant.EPOCH);
-            }
-
-            @Override
-            public void close() {}
-        };
+    public static SharedStore keptOpen(SharedStore store) {
+        ProxyFactory proxy = new ProxyFactory(SharedStore.class, (MethodInterceptor)
+                call -> call.getMethod().getName().equals("close") ? null : call.proceed());
+        proxy.setTarget(store);
+        return (SharedStore) proxy.getProxy();
     }
 
-    /** Follows the test's clock, under a prefix of its own. Falling back fails the test. */
-    public static RedisStore redis(String url, Ticker clock) {
+    /** Follows the test's clock, under a prefix of its own. A decision that Redis does not make fails the test. */
+    public static DirectStore redis(String url, Ticker clock) {
         return redis(url, UUID.randomUUID().toString(), clock, true);
     }
 
-    public static RedisStore redis(String url, String prefix, Ticker clock, boolean ownClock) {
-        Store never = charges -> CompletableFuture.failedFuture(new AssertionError("Redis did not decide " + charges));
-        RedisTarget target = new RedisTarget(List.of(RedisURI.create(url)), SslOptions.create());
-        return RedisStore.connect(target, prefix, Duration.ofSeconds(20), never, clock, ownClock);
+    public static DirectStore redis(String url, String prefix, Ticker clock, boolean ownClock) {
+        var options = new RedisStore.Options(prefix, Duration.ofSeconds(20), Duration.ofSeconds(1), ownClock);
+        return new DirectStore(RedisStore.connect(RedisUrls.parse(url), options, clock), false);
+    }
+
+    /** On Redis's own clock, under the prefix {@code app}. */
+    public static RedisStore connect(String url, Duration deadline) {
+        var options = new RedisStore.Options("app", deadline, Duration.ofSeconds(1), false);
+        return RedisStore.connect(RedisUrls.parse(url), options, new SystemTicker());
     }
 
     public static String freshName() {

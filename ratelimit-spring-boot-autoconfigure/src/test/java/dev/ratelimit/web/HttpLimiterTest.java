@@ -115,8 +115,7 @@ class HttpLimiterTest {
 
         limiter.admit(first, BEFORE_AUTHENTICATION);
         limiter.admit(first, HttpLimiter.Stage.BEFORE_PASSWORD_CHECK);
-        assertThat(usedByAddress("caller")).isOne();
-
+        assertThat(first.reservation().remaining()).isEqualTo(9);
         first.user = "alice";
         limiter.admit(first, AFTER_AUTHENTICATION);
         Request second = new Request("GET").with("Authorization", BASIC);

@@ -2,12 +2,12 @@ package dev.ratelimit.store.redis;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.FanOut;
+import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
-import io.lettuce.core.protocol.CommandType;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -16,11 +16,12 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.Protocol;
+import redis.clients.jedis.exceptions.JedisDataException;
 
 /**
  * A client for each primary, so that one that is slow or dead holds up only its own keys. Redirections are followed, so
@@ -29,82 +30,92 @@ import org.jspecify.annotations.Nullable;
 final class Cluster implements Topology {
 
     private static final int MAX_REDIRECTS = 8;
+    private static final int HEARTBEATS_PER_REFRESH = 5;
 
-    private final RedisTarget target;
+    private final RedisParts parts;
     private final DeadlineTimer timer;
     private final TopologyDiscovery discovery;
-    private final Function<NodeAddress, NodeClient> newClient;
-    private final Store fallback;
     private final Map<NodeAddress, NodeClient> clients = new ConcurrentHashMap<>();
 
     /** Where redirections have led since the last slot map, which omits a node that is receiving its first slot. */
     private final Set<NodeAddress> visited = new HashSet<>();
 
-    private volatile SlotMap slotMap;
+    private volatile SlotMap slotMap = new SlotMap(List.of(), "", this::clientFor);
 
-    Cluster(RedisTarget target, Connector connector, Function<NodeAddress, NodeClient> newClient, Store fallback) {
-        this.target = target;
-        this.timer = connector.timer();
-        this.newClient = newClient;
-        this.fallback = fallback;
-        slotMap = new SlotMap(List.of(), "", newClient);
-        discovery = new TopologyDiscovery(connector, Duration.ofSeconds(5), CommandType.CLUSTER, "SLOTS");
-        discovery.useServers(target.seeds());
+    Cluster(RedisParts parts) {
+        this.parts = parts;
+        this.timer = parts.connector().timer();
+        this.discovery = new TopologyDiscovery(
+                parts.connector(),
+                parts.heartbeat().multipliedBy(HEARTBEATS_PER_REFRESH),
+                Connection.command(Protocol.Command.CLUSTER, "SLOTS"),
+                parts.connector().target().credentials());
     }
 
     @Override
-    public CompletableFuture<Void> apply(List<? extends Charge> charges) {
+    public CompletableFuture<Void> apply(List<? extends Charge> charges, SharedStore.Listener listener) {
         SlotMap routes = slotMap;
+        long deadline = timer.deadline();
         return FanOut.apply(charges, charge -> {
-            NodeClient client = routes.clientOf(charge.state().digest().slot());
-            return client == null
-                    ? fallback
-                    : new SlotStore(this, charge.state().digest().slot(), client);
+            int slot = charge.state().digest().slot();
+            NodeClient client = routes.clientOf(slot);
+            if (client == null) {
+                return part -> listener.onUnanswered(part, SharedStore.NOT_SENT);
+            }
+            return client.spansSlots()
+                    ? new Leg(this, client, RoutingMode.SAME_NODE, -1, listener, deadline, 0)
+                    : new Leg(this, client, RoutingMode.SAME_SLOT, slot, listener, deadline, 0);
         });
     }
 
-    /** While a slot moves, Redis refuses a call with several keys unless all are on one side, but never a lone key. */
-    private CompletableFuture<Void> decide(List<? extends Charge> charges, NodeClient client) {
-        long deadline = timer.deadline();
-        return send(client, RoutingMode.SHARED, deadline, 0, (to, routing) -> to.submit(charges, routing))
-                .thenAccept(readings -> readings.writeInto(charges))
-                .exceptionallyCompose(failure -> Redirect.straddles(failure)
-                        ? FanOut.apply(charges, charge -> alone -> decideAlone(List.of(charge), client, deadline))
-                        : fallback.apply(charges));
-    }
-
-    private CompletableFuture<Void> decideAlone(List<? extends Charge> one, NodeClient client, long deadline) {
-        return timer.withDeadline(
-                        deadline,
-                        () -> send(client, RoutingMode.ALONE, deadline, 0, (to, routing) -> to.submit(one, routing)))
-                .thenAccept(readings -> readings.writeInto(one))
-                .exceptionallyCompose(failure -> fallback.apply(one));
+    /** Each failure of routing sends the charges again in smaller company, or to the node that Redis names. */
+    private CompletableFuture<Void> reroute(PendingDecision failed, Throwable failure, Leg leg) {
+        if (!(failure instanceof JedisDataException) || leg.redirects == MAX_REDIRECTS) {
+            return failed.unanswered();
+        }
+        if (leg.routing == RoutingMode.SAME_NODE) {
+            return FanOut.apply(
+                    failed.charges,
+                    charge -> leg.next(
+                            leg.client,
+                            RoutingMode.SAME_SLOT,
+                            charge.state().digest().slot()));
+        }
+        Redirect redirect = Redirect.in(failure, leg.client.host());
+        if (redirect != null) {
+            RoutingMode routing = !redirect.permanent()
+                    ? RoutingMode.ASKING
+                    : leg.routing == RoutingMode.ASKING ? RoutingMode.ALONE : leg.routing;
+            return leg.next(follow(redirect), routing, leg.group).apply(failed.charges);
+        }
+        // While a slot moves, Redis refuses a call with several keys unless all are on one side, but never a lone key.
+        if (Redirect.straddles(failure) && (!leg.routing.isAlone() || failed.charges.size() > 1)) {
+            NodeClient owner = requireNonNullElse(clientOf(failed.slot()), leg.client);
+            return FanOut.apply(
+                    failed.charges, charge -> leg.next(owner, RoutingMode.ALONE, failed.charges.indexOf(charge)));
+        }
+        return failed.unanswered();
     }
 
     @Override
-    public CompletableFuture<List<String>> run(ScriptCall call) {
-        NodeClient client = slotMap.clientOf(call.slot());
-        return client == null
-                ? FailureMessages.unusable(failure())
-                : send(client, RoutingMode.ALONE, timer.deadline(), 0, (to, routing) -> to.run(call, routing));
-    }
-
-    private <T> CompletableFuture<T> send(
-            NodeClient client,
-            RoutingMode routing,
-            long deadline,
-            int redirects,
-            BiFunction<NodeClient, RoutingMode, CompletableFuture<T>> attempt) {
-        return attempt.apply(client, routing).exceptionallyCompose(failure -> {
-            Redirect redirect = Redirect.in(failure, client.host());
-            if (redirect == null || redirects == MAX_REDIRECTS) {
-                return CompletableFuture.failedFuture(failure);
+    public @Nullable Object call(int slot, CommandArguments command) {
+        NodeClient client = clientOf(slot);
+        if (client == null) {
+            throw FailureMessages.unusable(failure());
+        }
+        boolean asking = false;
+        for (int redirects = 0; ; redirects++) {
+            try {
+                return client.call(command, asking);
+            } catch (JedisDataException error) {
+                Redirect redirect = Redirect.in(error, client.host());
+                if (redirect == null || redirects == MAX_REDIRECTS) {
+                    throw error;
+                }
+                client = follow(redirect);
+                asking = !redirect.permanent();
             }
-            RoutingMode next = !redirect.permanent()
-                    ? RoutingMode.ASKING
-                    : routing == RoutingMode.ASKING ? RoutingMode.ALONE : routing;
-            return timer.withDeadline(deadline, () -> send(follow(redirect), next, deadline, redirects + 1, attempt));
-        });
+        }
     }
 
     private synchronized NodeClient follow(Redirect redirect) {
@@ -121,7 +132,12 @@ final class Cluster implements Topology {
     }
 
     private NodeClient clientFor(NodeAddress node) {
-        return clients.computeIfAbsent(node, newClient);
+        return clients.computeIfAbsent(node, address -> new NodeClient(address, true, parts));
+    }
+
+    @Override
+    public @Nullable NodeClient clientOf(int slot) {
+        return slotMap.clientOf(slot);
     }
 
     @Override
@@ -135,22 +151,26 @@ final class Cluster implements Topology {
                                 asked -> repair(clients.values().stream().filter(client -> !before.contains(client)))));
     }
 
-    private CompletableFuture<?> repair(Stream<NodeClient> some) {
-        Map<NodeClient, Integer> slots = slotMap.primaries();
-        return CompletableFuture.allOf(some.map(client -> {
-                    Integer slot = slots.get(client);
-                    return slot == null ? client.repair() : client.repair(slot);
-                })
-                .toArray(CompletableFuture<?>[]::new));
+    private static CompletableFuture<?> repair(Stream<NodeClient> some) {
+        return CompletableFuture.allOf(some.map(NodeClient::repair).toArray(CompletableFuture<?>[]::new));
     }
 
-    private synchronized void adopt(List<Object> ranges, String host) {
-        SlotMap fresh = new SlotMap(ranges, host, this::clientFor);
+    private synchronized void adopt(@Nullable Object answer, NodeAddress source) {
+        List<NodeAddress> seeds = parts.connector().target().seeds();
+        if (answer instanceof JedisDataException refused
+                && (seeds.size() > 1 || slotMap.nodes().size() > 1)) {
+            throw refused;
+        }
+        // One address that keeps slots apart and will not list them is a proxy for them all.
+        List<?> ranges = answer instanceof List<?> listed
+                ? listed
+                : List.of(List.of(0, KeyDigest.SLOTS - 1, List.of(source.host(), source.port())));
+        SlotMap fresh = new SlotMap(ranges, source.host(), this::clientFor);
+        fresh.primaries().forEach(NodeClient::assign);
         slotMap = fresh;
         // The seeds stay: their names may lead to the cluster after all its addresses have changed.
-        discovery.useServers(Stream.concat(fresh.nodes().stream().map(target::at), target.seeds().stream())
-                .distinct()
-                .toList());
+        discovery.useServers(
+                Stream.concat(fresh.nodes().stream(), seeds.stream()).distinct().toList());
         for (var entry : Map.copyOf(clients).entrySet()) {
             if (!fresh.primaries().containsKey(entry.getValue()) && !visited.contains(entry.getKey())) {
                 clients.remove(entry.getKey());
@@ -181,11 +201,26 @@ final class Cluster implements Topology {
         return clients.values();
     }
 
-    /** One script reaches one slot, so only charges to the same slot travel together. */
-    private record SlotStore(Cluster cluster, int number, NodeClient client) implements Store {
+    /** One attempt to reach a node. Charges travel together if their legs are equal, so {@code group} parts them. */
+    private record Leg(
+            Cluster cluster,
+            NodeClient client,
+            RoutingMode routing,
+            int group,
+            SharedStore.Listener listener,
+            long deadline,
+            int redirects)
+            implements Store {
+
+        Leg next(NodeClient to, RoutingMode nextRouting, int nextGroup) {
+            return new Leg(cluster, to, nextRouting, nextGroup, listener, deadline, redirects + 1);
+        }
+
         @Override
         public CompletableFuture<Void> apply(List<? extends Charge> charges) {
-            return cluster.decide(charges, client);
+            PendingDecision decision = new PendingDecision(charges, listener, routing, deadline);
+            // A later leg may start on any thread.
+            return client.submit(decision, redirects == 0).decided(failure -> cluster.reroute(decision, failure, this));
         }
     }
 }

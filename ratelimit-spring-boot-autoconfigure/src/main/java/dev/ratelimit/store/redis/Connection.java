@@ -1,48 +1,150 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
-import io.lettuce.core.RedisCommandExecutionException;
-import io.lettuce.core.api.StatefulRedisConnection;
-import io.lettuce.core.api.async.RedisAsyncCommands;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.springframework.core.NestedExceptionUtils;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.nio.charset.StandardCharsets;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.Protocol;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisDataException;
+import redis.clients.jedis.util.RedisInputStream;
+import redis.clients.jedis.util.RedisOutputStream;
 
-/** An open connection to one server. It never reconnects, and so never replays. */
+/**
+ * An open connection to one server, in Jedis's implementation of the protocol. It never reconnects, and so never
+ * replays. One thread may write while another reads.
+ */
 final class Connection {
 
-    private final StatefulRedisConnection<byte[], byte[]> channel;
-    private final AtomicBoolean closed = new AtomicBoolean();
+    /** How often a thread that waits for a reply asks itself whether it still should. */
+    private static final int PATIENCE_MILLIS = 10;
 
-    Connection(StatefulRedisConnection<byte[], byte[]> channel) {
-        this.channel = channel;
+    private static final int BUFFER_BYTES = 32 * 1024;
+
+    private final Socket socket;
+    private final RedisInputStream in;
+    private final RedisOutputStream out;
+    private final int writableBytes;
+
+    /** Belongs to the thread that reads. */
+    private BooleanSupplier givesUp = () -> false;
+
+    /** {@code stream} is the socket, or TLS over it. */
+    Connection(Socket socket, Socket stream) throws IOException {
+        this.socket = socket;
+        this.writableBytes = socket.getSendBufferSize();
+        this.in = new RedisInputStream(new PatientInput(stream.getInputStream()), BUFFER_BYTES);
+        this.out = new RedisOutputStream(stream.getOutputStream(), BUFFER_BYTES);
+        stream.setSoTimeout(PATIENCE_MILLIS);
     }
 
-    /** For one command, to be sent at once and from the connection's own thread, so that none comes between. */
-    RedisAsyncCommands<byte[], byte[]> next(RoutingMode routing) {
-        if (routing == RoutingMode.ASKING) {
-            var unused = channel.async().asking();
+    /** Each word is text or bytes. */
+    static CommandArguments command(Protocol.Command name, Object... words) {
+        return new CommandArguments(name).addObjects(words);
+    }
+
+    static String text(@Nullable Object reply) {
+        return reply instanceof byte[] bytes ? new String(bytes, StandardCharsets.UTF_8) : Objects.toString(reply, "");
+    }
+
+    /** So much can be unanswered, and a write still does not block. */
+    int writableBytes() {
+        return writableBytes;
+    }
+
+    /** It leaves with the next {@link #flush}. */
+    void write(CommandArguments command) {
+        Protocol.sendCommand(out, command);
+    }
+
+    void flush() {
+        try {
+            out.flush();
+        } catch (IOException e) {
+            throw new JedisConnectionException(e);
         }
-        return channel.async();
     }
 
-    /** Whether Redis answered. A refusal is an answer too, so this needs no permission. */
-    CompletableFuture<Boolean> ping() {
-        return channel.async()
-                .ping()
-                .toCompletableFuture()
-                .handle((pong, failure) -> failure == null
-                        || NestedExceptionUtils.getMostSpecificCause(failure)
-                                instanceof RedisCommandExecutionException);
+    /** Waits for a reply to begin. False if it gave up first, which does the connection no harm. */
+    boolean awaitReply(BooleanSupplier giveUp) {
+        givesUp = giveUp;
+        try {
+            var unused = in.peek((byte) 0);
+            return true;
+        } catch (JedisConnectionException failure) {
+            if (failure.getCause() instanceof SocketTimeoutException) {
+                return false;
+            }
+            throw failure;
+        }
     }
 
-    boolean isOpen() {
-        return channel.isOpen();
+    /** The reply that has begun. An error reply is returned, as a {@link JedisDataException}. */
+    @Nullable
+    Object read() {
+        try {
+            return Protocol.read(in);
+        } catch (JedisDataException errorReply) {
+            return errorReply;
+        }
     }
 
+    /** One round trip, on a connection that has nothing else in flight. It throws an error reply. */
+    @Nullable
+    Object call(CommandArguments command, DeadlineTimer timer, long deadline) {
+        write(command);
+        flush();
+        if (!awaitReply(() -> timer.isPast(deadline))) {
+            throw new JedisConnectionException(timer.timeout());
+        }
+        return Protocol.read(in);
+    }
+
+    /** Whether Redis has sent something that no thread has come to read. */
+    boolean hasUnreadReply() {
+        try {
+            return socket.getInputStream().available() > 0;
+        } catch (IOException closed) {
+            return false;
+        }
+    }
+
+    /** Without TLS's farewell, which could block. */
     void close() {
-        if (closed.compareAndSet(false, true)) {
-            var unused = channel.closeAsync();
+        close(socket);
+    }
+
+    static void close(Socket socket) {
+        try {
+            socket.close();
+        } catch (IOException alreadyBroken) {
+            // It is unusable either way.
+        }
+    }
+
+    private final class PatientInput extends FilterInputStream {
+
+        PatientInput(InputStream input) {
+            super(input);
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) throws IOException {
+            while (true) {
+                try {
+                    return super.read(bytes, offset, length);
+                } catch (SocketTimeoutException nothingYet) {
+                    if (givesUp.getAsBoolean()) {
+                        throw nothingYet;
+                    }
+                }
+            }
         }
     }
 }

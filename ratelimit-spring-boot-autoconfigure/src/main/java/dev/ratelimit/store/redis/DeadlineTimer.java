@@ -1,51 +1,47 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.store.Periodic;
 import java.time.Duration;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Supplier;
 
 /**
- * The clock that deadlines run on, in nanoseconds. It advances on the thread that reads Redis's replies, a tick at a
- * time, so a pause or a starved processor, during which no reply could have been read, is not held against Redis.
+ * The clock that deadlines run on, in nanoseconds. It advances a tick at a time, so a pause or a starved processor,
+ * during which no reply could have been read, is not held against Redis.
  */
 final class DeadlineTimer {
 
     private static final long LONGEST_TICK = Duration.ofMillis(10).toNanos();
     private static final int FEWEST_TICKS_PER_DEADLINE = 20;
-    private static final int MAX_TIMEOUTS = 50_000;
 
-    private final ScheduledExecutorService loop;
+    private final ScheduledExecutorService thread;
     private final long allowed;
     private final long tick;
     private final TimeoutException timeout;
     private final Set<Runnable> listeners = new CopyOnWriteArraySet<>();
-    private final Set<Timeout> timeouts = ConcurrentHashMap.newKeySet();
 
     private volatile long now;
-    private volatile boolean stopped;
     private long lastTickAt = System.nanoTime();
 
-    DeadlineTimer(ScheduledExecutorService loop, Duration deadline) {
-        this.loop = loop;
+    DeadlineTimer(ScheduledExecutorService thread, Duration deadline) {
+        this.thread = thread;
         this.allowed = deadline.toNanos();
         this.tick = Math.min(LONGEST_TICK, allowed / FEWEST_TICKS_PER_DEADLINE);
         this.timeout = new TimeoutException("No answer within " + deadline.toMillis() + " ms");
-        var unused = loop.scheduleWithFixedDelay(this::onTick, tick, tick, TimeUnit.NANOSECONDS);
-    }
-
-    /** The one thread that does all input and output. */
-    ScheduledExecutorService loop() {
-        return loop;
+        Periodic.schedule(thread, Duration.ofNanos(tick), this::onTick);
     }
 
     long now() {
         return now;
+    }
+
+    /** How long a decision may wait. */
+    long allowed() {
+        return allowed;
     }
 
     /** When something that starts now is late. */
@@ -53,11 +49,15 @@ final class DeadlineTimer {
         return now + allowed;
     }
 
+    boolean isPast(long deadline) {
+        return now >= deadline || thread.isShutdown();
+    }
+
     TimeoutException timeout() {
         return timeout;
     }
 
-    /** Runs the listener on every tick. */
+    /** Runs the listener on every tick. It must not block. */
     void add(Runnable listener) {
         listeners.add(listener);
     }
@@ -66,45 +66,26 @@ final class DeadlineTimer {
         listeners.remove(listener);
     }
 
-    /** The work's result, or a timeout at the deadline. For rare things: a batcher times its decisions in bulk. */
-    <T> CompletableFuture<T> withDeadline(long deadline, Supplier<CompletableFuture<T>> work) {
-        CompletableFuture<T> result = new CompletableFuture<>();
-        Timeout pending = new Timeout(result, deadline);
-        timeouts.add(pending);
-        var unused = result.whenComplete((value, failure) -> timeouts.remove(pending));
-        if (stopped || timeouts.size() > MAX_TIMEOUTS) {
-            result.completeExceptionally(timeout);
-        } else {
-            var unusedWork = CompletableFuture.completedFuture(work)
-                    .thenCompose(Supplier::get)
-                    .handle((value, failure) ->
-                            failure == null ? result.complete(value) : result.completeExceptionally(failure));
+    /** Runs the task on the timer's thread, unless that has stopped. It must not block. */
+    void schedule(Runnable task, long delayNanos) {
+        try {
+            var unused = thread.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
+        } catch (RejectedExecutionException stopped) {
+            // Every connection has been closed by then.
         }
-        return result;
     }
 
     /** Leaves nobody waiting for a tick that will not come. */
     void stop() {
-        stopped = true;
-        expire(Long.MAX_VALUE);
+        thread.shutdownNow();
+        listeners.forEach(Runnable::run);
     }
 
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the timer's thread writes it.
     private void onTick() {
         long at = System.nanoTime();
-        long time = now + Math.min(at - lastTickAt, 2 * tick);
-        now = time;
+        now += Math.min(at - lastTickAt, 2 * tick);
         lastTickAt = at;
         listeners.forEach(Runnable::run);
-        expire(time);
     }
-
-    private void expire(long time) {
-        for (Timeout pending : timeouts) {
-            if (pending.deadline <= time) {
-                pending.result.completeExceptionally(timeout);
-            }
-        }
-    }
-
-    private record Timeout(CompletableFuture<?> result, long deadline) {}
 }

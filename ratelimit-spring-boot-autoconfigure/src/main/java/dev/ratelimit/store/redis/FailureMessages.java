@@ -1,11 +1,10 @@
 package dev.ratelimit.store.redis;
 
-import io.lettuce.core.RedisConnectionException;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
+import redis.clients.jedis.exceptions.JedisConnectionException;
 
 /** Puts failures into words that are safe in a log line and in health. */
 final class FailureMessages {
@@ -22,15 +21,7 @@ final class FailureMessages {
         return UNSAFE.matcher(message).replaceAll(" ").strip();
     }
 
-    static <T> CompletableFuture<T> unusable(@Nullable String failure) {
-        return CompletableFuture.failedFuture(new RedisConnectionException("Redis is unusable: " + failure) {
-            private static final long serialVersionUID = 1;
-
-            /** In an outage there is one of these for each decision. */
-            @Override
-            public synchronized Throwable fillInStackTrace() {
-                return this;
-            }
-        });
+    static JedisConnectionException unusable(@Nullable String failure) {
+        return new JedisConnectionException("Redis is unusable: " + failure);
     }
 }

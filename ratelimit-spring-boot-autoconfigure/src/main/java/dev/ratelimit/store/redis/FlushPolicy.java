@@ -14,11 +14,11 @@ final class FlushPolicy {
     private static final long SLOWED_NANOS = 10 * GAP_NANOS;
 
     private static final long INTERVAL_NANOS = 1_000_000_000;
+
     /** So many decisions already share a call's fixed cost thinly, and sending them keeps Redis from going idle. */
-    static final int WORTH_A_CALL = 20;
+    static final int WORTH_A_CALL = Integer.getInteger("worth", 20);
 
     private static final int FREE_CALLS = 8;
-    private static final int MAX_CALLS = 4_096;
 
     /** The quickest, because anything slower was slowed by load, which overlapping calls would only add to. */
     private long roundTrip = Long.MAX_VALUE;
@@ -28,14 +28,16 @@ final class FlushPolicy {
 
     private long quickestInInterval = Long.MAX_VALUE;
     private long intervalEndsAt = System.nanoTime() + INTERVAL_NANOS;
-    private long lastSentAt;
+
+    private volatile boolean slowLink = true;
+    private volatile long lastSentAt;
 
     void sent(long at) {
         lastSentAt = at;
     }
 
-    void answered(long sentAt) {
-        long now = System.nanoTime();
+    /** For the thread that reads. */
+    void answered(long sentAt, long now) {
         roundTrip = Math.min(roundTrip, now - sentAt);
         recentRoundTrip = Math.min(recentRoundTrip, now - sentAt);
         quickestInInterval = Math.min(quickestInInterval, now - sentAt);
@@ -44,20 +46,16 @@ final class FlushPolicy {
             quickestInInterval = Long.MAX_VALUE;
             intervalEndsAt = now + INTERVAL_NANOS;
         }
+        slowLink = roundTrip > GAP_NANOS || recentRoundTrip > SLOWED_NANOS;
     }
 
     boolean slowLink() {
-        return roundTrip > GAP_NANOS || recentRoundTrip > SLOWED_NANOS;
+        return slowLink;
     }
 
     boolean allows(int inFlight, int queued) {
-        if (inFlight == 0) {
-            return true;
-        }
-        if (inFlight >= MAX_CALLS) {
-            return false;
-        }
-        return queued >= WORTH_A_CALL
-                || (slowLink() && (inFlight < FREE_CALLS || System.nanoTime() - lastSentAt >= GAP_NANOS));
+        return inFlight == 0
+                || queued >= WORTH_A_CALL
+                || (slowLink && (inFlight < FREE_CALLS || System.nanoTime() - lastSentAt >= GAP_NANOS));
     }
 }

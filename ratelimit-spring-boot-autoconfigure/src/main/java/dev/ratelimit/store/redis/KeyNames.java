@@ -1,16 +1,15 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.key.KeyDigest;
-import dev.ratelimit.store.Charge;
-import io.lettuce.core.cluster.SlotHash;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import redis.clients.jedis.util.JedisClusterCRC16;
 
 /**
- * Names usage in Redis: {@code prefix:rl1:policy:algorithm:period:{tag}digest}. The 1 is the format's version. The tag
- * puts the key in the cluster slot that its digest names.
+ * Names usage in Redis: {@code prefix:rl1:policy:algorithm:period:{tag}digest}. The 1 stays in later formats, since
+ * ACLs name it. The tag puts the key in the cluster slot that its digest names.
  */
 final class KeyNames {
 
@@ -32,15 +31,19 @@ final class KeyNames {
         return root + name;
     }
 
-    byte[] of(Charge charge) {
-        String limit = charge.limit().name();
+    /** The name of such a key in a given cluster slot. */
+    String of(String name, int slot) {
+        return root + name + new String(TAGS[slot], StandardCharsets.US_ASCII);
+    }
+
+    byte[] of(String limit, KeyDigest key) {
         byte[] head = heads.get(limit);
         if (head == null) {
             head = (root + limit + ":").getBytes(StandardCharsets.UTF_8);
             heads.put(limit, head);
         }
-        byte[] tag = TAGS[charge.state().digest().slot()];
-        byte[] digest = charge.state().digest().encoded();
+        byte[] tag = TAGS[key.slot()];
+        byte[] digest = key.encoded();
         return ByteBuffer.allocate(head.length + tag.length + digest.length)
                 .put(head)
                 .put(tag)
@@ -53,7 +56,7 @@ final class KeyNames {
         byte[][] tags = new byte[KeyDigest.SLOTS][];
         for (int number = 0, found = 0; found < KeyDigest.SLOTS; number++) {
             String tag = Integer.toString(number, 36);
-            int slot = SlotHash.getSlot(tag.getBytes(StandardCharsets.US_ASCII));
+            int slot = JedisClusterCRC16.getSlot(tag.getBytes(StandardCharsets.US_ASCII));
             if (tags[slot] == null) {
                 tags[slot] = ("{" + tag + "}").getBytes(StandardCharsets.US_ASCII);
                 found++;

@@ -1,25 +1,24 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.key.ClientKey;
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.key.KeyDigest;
-import dev.ratelimit.policy.Algorithm;
-import dev.ratelimit.policy.DistributionOptions;
-import dev.ratelimit.policy.Limit;
-import dev.ratelimit.policy.Rate;
-import dev.ratelimit.policy.RatePeriod;
-import dev.ratelimit.store.Action;
-import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.KeyStates;
 import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
-import io.lettuce.core.RedisURI;
-import java.time.ZoneOffset;
-import java.util.Arrays;
+import java.time.Duration;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
-import java.util.stream.Stream;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.args.Rawable;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisDataException;
+import redis.clients.jedis.exceptions.JedisException;
 
 /**
  * The way to one primary, and its circuit breaker. While it has no working connection, decisions fail without waiting,
@@ -28,97 +27,237 @@ import org.jspecify.annotations.Nullable;
  */
 final class NodeClient {
 
-    /** A counter and a log, which Redis keeps with different commands. No policy's name begins with an underscore. */
-    private static final List<Limit> PROBES = Stream.of(Algorithm.FIXED_WINDOW, Algorithm.SLIDING_LOG)
-            .map(algorithm -> Limit.of(
-                    "_probe",
-                    algorithm,
-                    new Rate(1, RatePeriod.of(RatePeriod.SECOND)),
-                    1,
-                    ZoneOffset.UTC,
-                    DistributionOptions.DEFAULT))
-            .toList();
+    private static final long MEASURING_NANOS = Duration.ofMillis(30).toNanos();
 
-    private final RedisURI server;
-    private final Connector connector;
-    private final Function<Connection, ScriptBatcher> newBatcher;
-    private final CompletableFuture<Boolean> firstAttempt = new CompletableFuture<>();
-    private final CompletableFuture<Boolean> opening;
+    private final NodeAddress address;
+    private final boolean clustered;
+    private final RedisParts parts;
+    private final DeadlineTimer timer;
+    private final CompletableFuture<Boolean> opening = new CompletableFuture<>();
+    private final AtomicBoolean beating = new AtomicBoolean();
 
+    private volatile BitSet slots = new BitSet();
+    private volatile int homeSlot;
+    private volatile boolean spansSlots;
     private volatile @Nullable ScriptBatcher batcher;
     private volatile String lastAttempt = "Not connected yet";
-    private CompletableFuture<?> attempt = CompletableFuture.completedFuture(true);
-    private boolean closed;
+    private volatile long closeBy = Long.MAX_VALUE;
 
-    NodeClient(RedisURI server, Connector connector, Function<Connection, ScriptBatcher> newBatcher) {
-        this.server = server;
-        this.connector = connector;
-        this.newBatcher = newBatcher;
-        this.opening = connector.timer().withDeadline(connector.timer().deadline(), () -> firstAttempt);
+    private CompletableFuture<?> attempt = CompletableFuture.completedFuture(true);
+    private CompletableFuture<?> session = CompletableFuture.completedFuture(true);
+
+    NodeClient(NodeAddress address, boolean clustered, RedisParts parts) {
+        this.address = address;
+        this.clustered = clustered;
+        this.parts = parts;
+        this.timer = parts.connector().timer();
+        long deadline = timer.deadline();
+        Runnable endOpening = () -> {
+            if (timer.isPast(deadline)) {
+                opening.complete(false);
+            }
+        };
+        timer.add(endOpening);
+        var unused = opening.thenRun(() -> timer.remove(endOpening));
     }
 
     String host() {
-        return server.getHost();
+        return address.host();
     }
 
-    CompletableFuture<Script.Readings> submit(List<? extends Charge> charges, RoutingMode routing) {
+    /** Tells it which of a cluster's slots are its own. */
+    void assign(BitSet own) {
+        slots = own;
+        homeSlot = own.get(homeSlot) || own.isEmpty() ? homeSlot : own.nextSetBit(0);
+    }
+
+    IntPredicate slots() {
+        return clustered ? slots::get : slot -> true;
+    }
+
+    /** One of its own slots, for the keys that describe the node. */
+    int homeSlot() {
+        return homeSlot;
+    }
+
+    /** Whether one script can reach all of this cluster node's slots. */
+    boolean spansSlots() {
+        return spansSlots;
+    }
+
+    PendingDecision submit(PendingDecision decision, boolean mayBlock) {
         ScriptBatcher current = working();
-        return current != null ? current.submit(charges, routing) : onceOpen(opened -> opened.submit(charges, routing));
-    }
-
-    CompletableFuture<List<String>> run(ScriptCall call, RoutingMode routing) {
-        return onceOpen(opened -> opened.run(call, routing));
-    }
-
-    private <T> CompletableFuture<T> onceOpen(Function<ScriptBatcher, CompletableFuture<T>> work) {
-        if (!opening.isDone()) {
-            DeadlineTimer timer = connector.timer();
-            return timer.withDeadline(timer.deadline(), () -> opening.thenCompose(over -> onceOpen(work)));
+        if (current == null && !opening.isDone()) {
+            var unused = opening.thenRun(() -> {
+                var unusedToo = submit(decision, false);
+            });
+        } else if (current == null) {
+            decision.fail(timer.timeout());
+        } else if (mayBlock && decision.charges.get(0).callerBlocks() && !VirtualThreads.isCurrent()) {
+            current.submitAndWait(decision);
+        } else {
+            current.submit(decision);
         }
+        return decision;
+    }
+
+    /** See {@link Commands#call}. Its failure, even by being late, is its caller's alone. */
+    @Nullable
+    Object call(CommandArguments command, boolean asking) {
+        opening.join();
         ScriptBatcher current = working();
-        return current == null ? FailureMessages.unusable(failure()) : work.apply(current);
+        if (current == null) {
+            throw FailureMessages.unusable(failure());
+        }
+        if (VirtualThreads.isCurrent()) {
+            return join(CompletableFuture.supplyAsync(
+                    () -> call(command, asking), parts.connector().executor()));
+        }
+        return call(current, new Call.Command(false, asking), command);
+    }
+
+    static @Nullable Object call(ScriptBatcher batcher, Call.Command call, CommandArguments command) {
+        CallPipeline pipeline = batcher.pipeline();
+        int bytes = 0;
+        for (Rawable word : command) {
+            bytes += word.getRaw().length + 16;
+        }
+        pipeline.startWriting();
+        try {
+            Optional.ofNullable(pipeline.failure()).ifPresent(call::abandon);
+            if (!call.reply.isDone()) {
+                pipeline.write(call, command, bytes);
+            }
+        } finally {
+            pipeline.endWriting();
+        }
+        pipeline.wakeServer();
+        return join(call.reply);
+    }
+
+    private static @Nullable Object join(CompletableFuture<@Nullable Object> reply) {
+        try {
+            return reply.join();
+        } catch (CompletionException failed) {
+            throw failed.getCause() instanceof JedisException cause
+                    ? cause
+                    : new JedisConnectionException(failed.getCause());
+        }
     }
 
     private @Nullable ScriptBatcher working() {
         ScriptBatcher current = batcher;
-        return current == null || current.broken() != null ? null : current;
+        return current == null || current.pipeline().failure() != null ? null : current;
     }
 
-    /**
-     * Connects if need be, and proves it by writing to these slots: a full or read-only server fails nothing else. The
-     * result tells when the attempt is over, and never fails.
-     */
-    synchronized CompletableFuture<?> repair(int... slots) {
-        if (!closed && attempt.isDone() && working() == null) {
-            attempt = connector
-                    .open(server)
-                    .thenApply(newBatcher)
-                    .thenCompose(fresh -> fresh.prove(probe(slots)).thenApply(proven -> fresh))
-                    .handle(this::conclude)
-                    .thenRun(() -> firstAttempt.complete(true));
+    /** Whether it works, and has been answering in time. */
+    boolean isUsable() {
+        ScriptBatcher current = working();
+        return current != null && !current.pipeline().isLate();
+    }
+
+    /** Connects if need be. The result tells when the attempt is over, and never fails. */
+    synchronized CompletableFuture<?> repair() {
+        if (closeBy == Long.MAX_VALUE && attempt.isDone() && session.isDone()) {
+            attempt = CompletableFuture.runAsync(
+                            this::connect, parts.connector().executor())
+                    .handle((done, failure) -> {
+                        if (failure != null) {
+                            lastAttempt = FailureMessages.describe(failure);
+                            batcher = null;
+                        }
+                        return opening.complete(true);
+                    });
         }
         return attempt;
     }
 
-    private synchronized boolean conclude(@Nullable ScriptBatcher fresh, @Nullable Throwable failure) {
-        if (failure != null) {
-            lastAttempt = FailureMessages.describe(failure);
+    private void connect() {
+        RedisTarget target = parts.connector().target();
+        RedisTarget.Credentials credentials = target.credentials().get();
+        Connection connection = parts.connector().open(address, credentials, target.database());
+        ScriptBatcher fresh = new ScriptBatcher(connection, parts, this::homeSlot);
+        Heartbeat heartbeat = new Heartbeat(this, fresh, parts, credentials);
+        synchronized (this) {
+            session = CompletableFuture.runAsync(
+                    () -> serve(fresh, heartbeat), parts.connector().executor());
         }
-        batcher = fresh;
-        if (closed && fresh != null) {
-            var unused = fresh.close();
+        try {
+            prove(fresh, heartbeat);
+            parts.recovery().run((slot, command) -> call(fresh, new Call.Command(true, false), command), parts);
+            batcher = fresh;
+        } catch (RuntimeException failure) {
+            fresh.pipeline().fail(failure);
+            throw failure;
         }
-        return fresh != null;
     }
 
-    private static List<Charge> probe(int... slots) {
-        KeyStates keys = new KeyStates(() -> 0);
-        return Arrays.stream(slots)
-                .boxed()
-                .map(slot -> keys.get(ClientKey.of(new KeyDigest(0, slot))))
-                .flatMap(key ->
-                        PROBES.stream().map(limit -> new Charge(Action.SETTLE, limit, key.limit(limit.name()), 1)))
-                .toList();
+    /** Only a write proves it: a full or read-only server fails nothing else. */
+    private void prove(ScriptBatcher fresh, Heartbeat heartbeat) {
+        BitSet own = slots;
+        try {
+            heartbeat.beat();
+        } catch (JedisDataException error) {
+            // One that has been redirected to may own no slot yet. The probe tells a cluster from one server.
+            if (!Redirect.explains(error)) {
+                throw error;
+            }
+        }
+        Throwable failure = clustered
+                ? Probe.send(fresh, RoutingMode.SAME_SLOT, timer, homeSlot)
+                : Probe.send(fresh, RoutingMode.ANY, timer, 0, 1);
+        if (failure != null && !(clustered && Redirect.explains(failure))) {
+            throw new CompletionException(failure);
+        }
+        // One address that claims every slot may be a proxy, which would put undeclared keys on the wrong shard.
+        spansSlots = clustered
+                && own.cardinality() > 1
+                && own.cardinality() < KeyDigest.SLOTS
+                && Probe.send(fresh, RoutingMode.SAME_NODE, timer, own.nextSetBit(0), own.length() - 1) == null;
+        // Until the link has proved fast, or has had a fair chance to.
+        for (long end = timer.now() + MEASURING_NANOS; fresh.slowLink() && failure == null && !timer.isPast(end); ) {
+            failure = Probe.send(fresh, clustered ? RoutingMode.SAME_SLOT : RoutingMode.ANY, timer, homeSlot);
+        }
+    }
+
+    /** Runs for as long as the connection lasts. */
+    private void serve(ScriptBatcher current, Heartbeat heartbeat) {
+        CallPipeline pipeline = current.pipeline();
+        Runnable onTick = () -> onTick(current, heartbeat);
+        timer.add(onTick);
+        List<Call> unanswered = pipeline.serve();
+        timer.remove(onTick);
+        Throwable cause = requireNonNull(pipeline.failure());
+        unanswered.forEach(call -> call.abandon(cause));
+        current.failQueued(cause);
+        if (current.equals(batcher)) {
+            parts.recovery()
+                    .broke(
+                            slots(),
+                            heartbeat.epoch(),
+                            current.lastAnswered(),
+                            unanswered.stream()
+                                    .filter(ScriptBatcher.Batch.class::isInstance)
+                                    .map(ScriptBatcher.Batch.class::cast)
+                                    .toList());
+        }
+    }
+
+    private void onTick(ScriptBatcher current, Heartbeat heartbeat) {
+        current.onTick();
+        boolean drained = current.queued() == 0 && current.pipeline().calls() == 0;
+        if (closeBy != Long.MAX_VALUE && (drained || timer.isPast(closeBy))) {
+            current.pipeline().fail(new JedisConnectionException("The connection was closed"));
+        } else if (current.equals(working()) && !beating.get() && heartbeat.isDue()) {
+            beating.set(true);
+            parts.connector().executor().execute(() -> {
+                try {
+                    heartbeat.run();
+                } finally {
+                    beating.set(false);
+                }
+            });
+        }
     }
 
     /** Null while it works. */
@@ -126,8 +265,10 @@ final class NodeClient {
     String failure() {
         boolean tried = opening.isDone();
         ScriptBatcher current = batcher;
-        String cause = current != null ? current.broken() : tried ? lastAttempt : null;
-        return cause == null ? null : RedisTarget.address(server) + ": " + cause;
+        Throwable broken = current == null ? null : current.pipeline().failure();
+        String cause =
+                broken != null ? FailureMessages.describe(broken) : current == null && tried ? lastAttempt : null;
+        return cause == null ? null : address + ": " + cause;
     }
 
     int queued() {
@@ -137,9 +278,8 @@ final class NodeClient {
 
     /** Lets what was sent before arrive, such as the refunds of a shutdown, and then disconnects. */
     synchronized CompletableFuture<?> close() {
-        closed = true;
-        ScriptBatcher current = working();
-        return current == null ? CompletableFuture.completedFuture(true) : current.close();
+        closeBy = Math.min(closeBy, timer.deadline());
+        return working() == null ? CompletableFuture.completedFuture(true) : session;
     }
 
     static CompletableFuture<?> closeAll(Collection<NodeClient> clients) {

@@ -1,82 +1,93 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.DataLoss;
+import dev.ratelimit.store.Periodic;
 import dev.ratelimit.store.SharedStore;
-import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreStatus;
 import dev.ratelimit.store.Ticker;
-import io.lettuce.core.RedisURI;
+import dev.ratelimit.store.Warning;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.exceptions.JedisException;
 
-/** Keeps usage in Redis. Whatever Redis does not decide in time goes to the fallback. */
+/** Keeps usage in Redis. */
 public final class RedisStore implements SharedStore {
 
     private static final Duration START_UP_WAIT = Duration.ofSeconds(5);
-    private static final long MAINTENANCE_MILLIS = 250;
+    private static final Duration MAINTENANCE = Duration.ofMillis(250);
 
     /** A cold JVM can spend the whole start-up wait on loading classes, which is no reason to give up on Redis. */
     private static final int FEWEST_ATTEMPTS = 2;
 
-    private final RedisTarget target;
-    private final Store fallback;
-    private final Connector connector;
-    private final KeyNames names;
-    private final Script script;
+    private final RedisParts parts;
     private final OutageLog outages = new OutageLog();
-    private final CallCounts callCounts = new CallCounts();
     private final ScheduledExecutorService maintainer;
+    private final AtomicBoolean recovering = new AtomicBoolean();
+    private final Warning slow;
 
     private volatile Topology topology;
     private StoreStatus status;
 
     /**
-     * Waits a few seconds for a working connection, and returns either way.
+     * How to use Redis.
      *
-     * @param ticker this instance's clock
-     * @param ownClock whether decisions follow that clock instead of Redis's, as tests need
+     * @param deadline the longest that a decision waits
+     * @param heartbeat how often an idle connection is checked
+     * @param ownClock whether decisions follow this instance's clock instead of Redis's, as tests need
      */
-    public static RedisStore connect(
-            RedisTarget target, String prefix, Duration deadline, Store fallback, Ticker ticker, boolean ownClock) {
-        RedisStore store = new RedisStore(target, prefix, deadline, fallback, ticker, ownClock);
+    public record Options(String prefix, Duration deadline, Duration heartbeat, boolean ownClock) {}
+
+    /** Waits a few seconds for a working connection, and returns either way. */
+    public static RedisStore connect(RedisTarget target, Options options, Ticker ticker) {
+        RedisStore store = new RedisStore(target, options, ticker);
         store.start();
         return store;
     }
 
-    private RedisStore(
-            RedisTarget target, String prefix, Duration deadline, Store fallback, Ticker ticker, boolean ownClock) {
-        this.target = target;
-        this.fallback = fallback;
-        this.connector = new Connector(target, deadline);
-        this.maintainer = Executors.newSingleThreadScheduledExecutor(connector.threads("repair"));
-        this.names = new KeyNames(prefix);
-        this.script = new Script(names, ticker, ownClock, this);
-        this.status = new StoreStatus("redis", target.toString(), null, Instant.now());
-        RedisURI first = target.seeds().get(0);
-        if (target.seeds().size() > 1) {
-            topology = cluster();
-        } else if (first.getSentinels().isEmpty()) {
-            topology = new SingleServer(client(first, false), fallback);
-        } else {
-            topology = new Sentinel(first, connector, node -> client(target.at(node), false), fallback);
-        }
-    }
-
-    private Cluster cluster() {
-        return new Cluster(target, connector, node -> client(target.at(node), true), fallback);
-    }
-
-    private NodeClient client(RedisURI server, boolean clustered) {
-        return new NodeClient(
-                server,
+    private RedisStore(RedisTarget target, Options options, Ticker ticker) {
+        Connector connector = new Connector(target, options.deadline);
+        KeyNames names = new KeyNames(options.prefix);
+        RedisClock clock = new RedisClock(ticker, options.ownClock);
+        Warning evictions = new Warning(
+                "redis-evicted",
+                "Redis is evicting keys, and a caller whose key it evicts gets a fresh allowance. Give it more memory,"
+                        + " or set maxmemory-policy to noeviction.");
+        parts = new RedisParts(
                 connector,
-                connection -> new ScriptBatcher(connection, clustered, script, connector.timer(), callCounts));
+                names,
+                clock,
+                new Script(names, clock),
+                new Recovery(),
+                new CallCounts(),
+                new LongAdder(),
+                evictions,
+                options.heartbeat);
+        slow = new Warning(
+                "redis-slow",
+                "Redis took longer than " + options.deadline.toMillis()
+                        + " ms, so some decisions followed their on-failure setting.");
+        maintainer = Executors.newSingleThreadScheduledExecutor(connector.threads("repair"));
+        status = new StoreStatus("redis", target.toString(), null, Instant.now());
+        if (target.sentinels() != null) {
+            topology = new Sentinel(target.sentinels(), parts);
+        } else {
+            topology = target.seeds().size() > 1
+                    ? new Cluster(parts)
+                    : new SingleServer(target.seeds().get(0), parts);
+        }
     }
 
     private void start() {
@@ -89,44 +100,103 @@ public final class RedisStore implements SharedStore {
             if (well.join()) {
                 break;
             }
-            LockSupport.parkNanos(Math.min(MAINTENANCE_MILLIS * 1_000_000, giveUpAt - System.nanoTime()));
+            LockSupport.parkNanos(Math.min(MAINTENANCE.toNanos(), giveUpAt - System.nanoTime()));
         }
-        outages.note(status());
-        var unused = maintainer.scheduleWithFixedDelay(
-                () -> {
-                    outages.note(status());
-                    var unusedRepairs = maintain();
-                },
-                MAINTENANCE_MILLIS,
-                MAINTENANCE_MILLIS,
-                TimeUnit.MILLISECONDS);
+        report();
+        Periodic.schedule(maintainer, MAINTENANCE, () -> {
+            report();
+            var unused = maintain();
+            recover();
+        });
     }
 
     /** Tells whether all is well afterwards. */
     private CompletableFuture<Boolean> maintain() {
         Topology current = topology;
         return current.maintain().thenCompose(over -> {
-            if (current instanceof SingleServer server && server.isClusterNode() && topology == current) {
-                topology = cluster();
+            if (current instanceof SingleServer server && server.isClusterNode() && becomeCluster(server)) {
                 return maintain();
             }
             return CompletableFuture.completedFuture(topology.failure() == null);
         });
     }
 
+    private synchronized boolean becomeCluster(SingleServer server) {
+        boolean first = server.equals(topology);
+        if (first) {
+            topology = new Cluster(parts);
+        }
+        return first;
+    }
+
+    /** A new connection asks about the breaks before it. This is for those whose slots went to a node that had one. */
+    private void recover() {
+        if (parts.recovery().isDue() && topology.failure() == null && recovering.compareAndSet(false, true)) {
+            var unused = CompletableFuture.runAsync(
+                            () -> parts.recovery().run(topology, parts),
+                            parts.connector().executor())
+                    .whenComplete((done, failure) -> recovering.set(false));
+        }
+    }
+
+    /** A stall is reported by itself only if it ends without an outage. */
+    private void report() {
+        StoreStatus current = status();
+        outages.note(current);
+        if (current.degraded()) {
+            parts.stalls().reset();
+        } else if (parts.stalls().sum() > 0 && topology.clients().stream().allMatch(NodeClient::isUsable)) {
+            slow.raise(parts.stalls().sumThenReset());
+        }
+    }
+
     @Override
-    public CompletableFuture<Void> apply(List<? extends Charge> charges) {
-        return topology.apply(charges);
+    public CompletableFuture<Void> apply(List<? extends Charge> charges, Listener listener) {
+        return topology.apply(charges, listener);
     }
 
     /**
-     * Runs another Lua script, whose {@code KEYS[1]} is {@code prefix:rl1:name}. Its errors never affect decisions.
+     * Runs another script, whose {@code KEYS[1]} is {@code prefix:rl1:name}, and blocks. Its errors never affect
+     * decisions.
      *
-     * @return the reply as flat text, without nils; it fails if the script does, at once while Redis is unusable, and
-     *     otherwise by the deadline. It completes on the connection's thread, which must not be blocked.
+     * @return the reply as flat text, without nils
+     * @throws CompletionException if the script fails, at once while Redis is unusable, and otherwise by the deadline
      */
-    public CompletableFuture<List<String>> run(String script, String name, String... arguments) {
-        return topology.run(new ScriptCall(script, names.of(name), List.of(arguments)));
+    public List<String> run(LuaScript script, String name, String... arguments) {
+        Object[] all = Stream.concat(Stream.of(Long.toString(parts.clock().forScript())), Stream.of(arguments))
+                .toArray();
+        try {
+            return texts(script.run(topology, parts.names().of(name), all)).toList();
+        } catch (JedisException failure) {
+            throw new CompletionException(FailureMessages.describe(failure), null);
+        }
+    }
+
+    private static Stream<String> texts(@Nullable Object reply) {
+        return reply instanceof List<?> items
+                ? items.stream().flatMap(RedisStore::texts)
+                : Stream.ofNullable(reply).map(Connection::text);
+    }
+
+    @Override
+    public boolean isUsable(KeyDigest key) {
+        NodeClient client = topology.clientOf(key.slot());
+        return client != null && client.isUsable();
+    }
+
+    @Override
+    public long now() {
+        return parts.clock().now();
+    }
+
+    @Override
+    public List<DataLoss> losses() {
+        return parts.recovery().losses();
+    }
+
+    /** How many connections have ended. Whatever Redis loses while this stays the same was deleted on purpose. */
+    public long breaks() {
+        return parts.recovery().breaks();
     }
 
     @Override
@@ -139,8 +209,13 @@ public final class RedisStore implements SharedStore {
         return status;
     }
 
+    @Override
+    public List<Warning> warnings() {
+        return List.of(slow, parts.evictions(), parts.recovery().lost());
+    }
+
     public CallCounts callCounts() {
-        return callCounts;
+        return parts.callCounts();
     }
 
     /** The decisions that are waiting to be sent. */
@@ -160,6 +235,6 @@ public final class RedisStore implements SharedStore {
             Thread.currentThread().interrupt();
         }
         NodeClient.closeAll(topology.clients()).join();
-        connector.close();
+        parts.connector().close();
     }
 }

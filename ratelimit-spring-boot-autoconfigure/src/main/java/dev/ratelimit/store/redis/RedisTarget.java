@@ -1,48 +1,70 @@
 package dev.ratelimit.store.redis;
 
-import io.lettuce.core.RedisURI;
-import io.lettuce.core.SslOptions;
-import io.lettuce.core.resource.DnsResolvers;
-import io.lettuce.core.resource.SocketAddressResolver;
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocketFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where Redis is: one server, a Sentinel set, or some nodes of a cluster.
  *
+ * @param seeds the server, the sentinels or the nodes
+ * @param credentials asked again every few seconds, since they may expire; it may block
  * @param resolver maps the addresses that servers announce to those that reach them
  */
-public record RedisTarget(List<RedisURI> seeds, SslOptions ssl, SocketAddressResolver resolver) {
+public record RedisTarget(
+        List<NodeAddress> seeds,
+        @Nullable Sentinels sentinels,
+        int database,
+        Supplier<Credentials> credentials,
+        @Nullable Tls tls,
+        UnaryOperator<NodeAddress> resolver) {
 
-    public RedisTarget(List<RedisURI> seeds, SslOptions ssl) {
-        this(seeds, ssl, SocketAddressResolver.create(DnsResolvers.UNRESOLVED));
+    /** An empty password means that there is none, and an empty user name the default user. */
+    public record Credentials(String username, String password) {
+
+        public static final Credentials NONE = new Credentials("", "");
+
+        public static Credentials of(@Nullable String username, char @Nullable [] password) {
+            return new Credentials(requireNonNullElse(username, ""), password == null ? "" : new String(password));
+        }
+
+        @Override
+        public String toString() {
+            return "Credentials";
+        }
     }
 
-    public RedisTarget with(SslOptions other) {
-        return new RedisTarget(seeds, other, resolver);
+    /** Sentinels with no credentials of their own get the primary's, if they demand any. */
+    public record Sentinels(String primaryName, Supplier<Credentials> credentials) {}
+
+    /**
+     * How to speak TLS.
+     *
+     * @param sockets asked for each connection, since certificates may be reloaded
+     * @param parameters sets any ciphers and protocols
+     */
+    public record Tls(Supplier<SSLSocketFactory> sockets, Consumer<SSLParameters> parameters, boolean verifiesHost) {
+
+        /** With the JVM's trust store. */
+        public static final Tls DEFAULT =
+                new Tls(() -> (SSLSocketFactory) SSLSocketFactory.getDefault(), any -> {}, true);
+    }
+
+    public RedisTarget with(@Nullable Tls other) {
+        return new RedisTarget(seeds, sentinels, database, credentials, other, resolver);
     }
 
     /** Without credentials. */
     @Override
     public String toString() {
-        return seeds.stream().map(RedisTarget::address).collect(Collectors.joining(","));
-    }
-
-    /** Another server of the same deployment, with the same credentials, database and TLS. */
-    RedisURI at(NodeAddress node) {
-        RedisURI seed = seeds.get(0);
-        return RedisURI.Builder.redis(node.host(), node.port())
-                .withSsl(seed)
-                .withAuthentication(seed)
-                .withDatabase(seed.getDatabase())
-                .build();
-    }
-
-    static String address(RedisURI uri) {
-        if (!uri.getSentinels().isEmpty()) {
-            return uri.getSentinelMasterId() + " through Sentinel at "
-                    + uri.getSentinels().stream().map(RedisTarget::address).collect(Collectors.joining(","));
-        }
-        return uri.getSocket() != null ? uri.getSocket() : uri.getHost() + ":" + uri.getPort();
+        String addresses = seeds.stream().map(NodeAddress::toString).collect(Collectors.joining(","));
+        return sentinels == null ? addresses : sentinels.primaryName + " through Sentinel at " + addresses;
     }
 }

@@ -1,140 +1,204 @@
 package dev.ratelimit.store.redis;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Limit;
+import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.CounterState;
+import dev.ratelimit.store.Restoration;
 import dev.ratelimit.store.Store;
-import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.WindowBoundary;
-import io.lettuce.core.codec.Base16;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.springframework.core.io.ClassPathResource;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
 
 /** The script that decides, and the binary form in which {@code decide.lua} takes charges and returns readings. */
 final class Script {
 
-    static final byte[] SOURCE = (resource("prelude.lua")
-                    + resource("counters.lua")
-                    + resource("log.lua")
-                    + resource("decide.lua"))
-            .getBytes(StandardCharsets.UTF_8);
-    static final String SHA = Base16.digest(SOURCE);
+    static final LuaScript DECIDE = new LuaScript(Stream.of("prelude", "counters", "log", "restore", "decide")
+            .map(name -> LuaScript.resource(Script.class, name + ".lua"))
+            .collect(Collectors.joining()));
 
-    private static final int CHARGE_BYTES = 3 + Integer.BYTES + 5 * Double.BYTES;
+    /** The most that one charge adds to a call, with two keys and a reading to restore. */
+    static final int MAX_BYTES_PER_CHARGE = 1_024;
 
-    private static final int READING_BYTES = 1 + 3 * Double.BYTES;
+    private static final int HEADER_BYTES = 3 * Double.BYTES;
+    private static final int CHARGE_BYTES = 3 + 2 * Short.BYTES + 5 * Double.BYTES;
+    private static final int REPLY_HEADER_BYTES = 2 * Double.BYTES;
 
     private final KeyNames names;
-    private final Ticker ticker;
-    private final boolean ownClock;
-    private final Store issuer;
+    private final RedisClock clock;
 
-    /**
-     * @param ownClock whether the script takes the ticker's time instead of Redis's, as tests need
-     * @param issuer the store that takes refunds
-     */
-    Script(KeyNames names, Ticker ticker, boolean ownClock, Store issuer) {
+    Script(KeyNames names, RedisClock clock) {
         this.names = names;
-        this.ticker = ticker;
-        this.ownClock = ownClock;
-        this.issuer = issuer;
+        this.clock = clock;
     }
 
-    /** The keys and the one argument of a call. */
-    static final class Input {
-        final byte[][] keys;
-        final byte[] charges;
+    /** A command, and about how many bytes it takes. */
+    record Encoded(CommandArguments command, int bytes) {}
 
-        Input(byte[][] keys, byte[] charges) {
-            this.keys = keys;
-            this.charges = charges;
+    /** Redis keeps the reply under the entry, if there is one. */
+    Encoded encode(List<PendingDecision> decisions, Journal.@Nullable Entry entry, boolean withSource) {
+        RoutingMode routing = decisions.get(0).routing;
+        int size = HEADER_BYTES;
+        for (PendingDecision decision : decisions) {
+            size += decision.charges.size() * CHARGE_BYTES;
+            size += decision.charges.get(0) instanceof Restoration restoration ? restorationBytes(restoration) : 0;
         }
-    }
-
-    Input encode(List<PendingDecision> requests) {
-        int count = 0;
-        for (PendingDecision request : requests) {
-            count += request.charges.size();
-        }
-        ByteBuffer out =
-                ByteBuffer.allocate(Double.BYTES + count * CHARGE_BYTES).order(ByteOrder.LITTLE_ENDIAN);
-        long now = ticker.micros();
-        out.putDouble(ownClock ? (double) now : 0);
-        Map<ByteBuffer, Integer> positions = new HashMap<>(2 * count);
-        List<byte[]> keys = new ArrayList<>(count);
-        for (PendingDecision request : requests) {
-            for (int i = 0; i < request.charges.size(); i++) {
-                Charge charge = request.charges.get(i);
-                byte[] name = names.of(charge);
-                Integer position = positions.putIfAbsent(ByteBuffer.wrap(name), keys.size() + 1);
-                if (position == null) {
-                    keys.add(name);
-                    position = keys.size();
-                }
-                write(out, charge, position, i == request.charges.size() - 1, now);
+        ByteBuffer out = header(size, entry == null ? 0 : entry.number());
+        Keys keys = new Keys(decisions.size(), entry);
+        for (PendingDecision decision : decisions) {
+            for (int i = 0; i < decision.charges.size(); i++) {
+                write(out, decision.charges.get(i), i == decision.charges.size() - 1, keys, routing);
             }
         }
-        return new Input(keys.toArray(byte[][]::new), out.array());
+        // A cluster refuses to be told of keys in several slots, though a script may use them.
+        int declared = routing == RoutingMode.SAME_NODE ? 1 : keys.all.size();
+        CommandArguments command = DECIDE.command(withSource, declared);
+        for (int i = 0; i < keys.all.size(); i++) {
+            command.add(keys.all.get(i));
+            size += keys.all.get(i).length + 8;
+            if (i == declared - 1) {
+                command.add(out.array());
+            }
+        }
+        return new Encoded(command, size + 128 + (withSource ? DECIDE.sourceBytes() : 0));
+    }
+
+    private ByteBuffer header(int size, long number) {
+        return ByteBuffer.allocate(size)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putDouble((double) number)
+                .putDouble((double) clock.forScript())
+                .putDouble((double) clock.graceMillis());
     }
 
     @SuppressWarnings("EnumOrdinal") // The script and this class always ship together.
-    private static void write(ByteBuffer out, Charge charge, int key, boolean last, long now) {
+    private void write(ByteBuffer out, Charge charge, boolean last, Keys keys, RoutingMode routing) {
         Limit limit = charge.limit();
         out.put((byte) charge.action().ordinal());
         out.put((byte) limit.algorithm().ordinal());
         out.put((byte) (last ? 1 : 0));
-        out.putInt(key);
-        out.putDouble((double) charge.amount());
+        out.putShort(keys.position(limit.name(), charge.state().digest()));
+        String other = otherName(charge, routing);
+        out.putShort(other == null ? 0 : keys.position(other, charge.state().digest()));
+        out.putDouble((double)
+                (charge instanceof Restoration each ? restorationBytes(each) - Double.BYTES : charge.amount()));
         out.putDouble(charge.action().asks() ? charge.threshold() : (double) charge.stamp());
         if (limit.algorithm() == Algorithm.FIXED_WINDOW) {
-            WindowBoundary edge = WindowBoundary.near(now, limit);
+            WindowBoundary edge = WindowBoundary.near(clock.now(), limit);
             out.putDouble((double) edge.after()).putDouble((double) edge.at()).putDouble((double) edge.before());
         } else {
-            out.putDouble((double) limit.period().micros());
-            out.putDouble((double) Math.max(1, limit.count())).putDouble(0);
+            out.putDouble((double) limit.period().micros()).putDouble((double) Math.max(1, limit.count()));
+            out.putDouble(
+                    limit.algorithm() != Algorithm.SLIDING_LOG ? charge.highestWrittenLevel() : limit.slots() ? 1 : 0);
+        }
+        if (charge instanceof Restoration restoration) {
+            double[] numbers = restoration.reading().numbers();
+            out.putDouble((double) restoration.emptiedAt()).put((byte) (numbers.length - 2));
+            Arrays.stream(numbers).forEach(out::putDouble);
         }
     }
 
-    /** Completes each decision with its part of the reply. */
-    void answer(List<PendingDecision> requests, byte[] reply) {
-        ByteBuffer in = ByteBuffer.wrap(reply).order(ByteOrder.LITTLE_ENDIAN);
-        int offset = Double.BYTES;
-        for (PendingDecision request : requests) {
-            request.answer.complete(new Readings(in, offset, issuer));
-            offset += request.charges.size() * READING_BYTES;
-        }
+    private static int restorationBytes(Restoration restoration) {
+        return Double.BYTES + 1 + Double.BYTES * restoration.reading().numbers().length;
     }
 
-    /**
-     * One decision's part of a reply. Only whoever still waits for it writes it into the charges, since after the
-     * deadline they hold the fallback's results.
-     */
-    record Readings(ByteBuffer reply, int offset, Store issuer) {
+    /** A sliding window that this instance has yet to see may still be in the two counters of format 1. */
+    private static @Nullable String otherName(Charge charge, RoutingMode routing) {
+        if (charge instanceof Restoration) {
+            return charge.limit().name() + ":restored";
+        }
+        boolean mayBeFormer = charge.limit().algorithm() == Algorithm.SLIDING_WINDOW
+                && (charge.action() == Action.RESET || charge.state().isUnread());
+        return mayBeFormer && !routing.isAlone() ? charge.limit().formerName() : null;
+    }
 
-        void writeInto(List<? extends Charge> charges) {
-            long now = (long) reply.getDouble(0);
-            for (int i = 0, at = offset; i < charges.size(); i++, at += READING_BYTES) {
-                CounterState counter = CounterState.of(charges.get(i).limit());
-                counter.load(reply.getDouble(at + 1), reply.getDouble(at + 9), reply.getDouble(at + 17));
-                counter.describe(charges.get(i), reply.get(at) == 1, now, issuer);
+    /** Fetches the reply to a call; null if that never ran, which it then never will. */
+    byte @Nullable [] replyTo(Journal.Entry entry, Commands redis) {
+        byte[] reply = (byte[]) requireNonNull(DECIDE.run(redis, entry.key(), (Object)
+                header(HEADER_BYTES, entry.number()).array()));
+        return reply.length > REPLY_HEADER_BYTES ? reply : null;
+    }
+
+    static long timeOf(byte[] reply) {
+        return (long) ByteBuffer.wrap(reply).order(ByteOrder.LITTLE_ENDIAN).getDouble(Double.BYTES);
+    }
+
+    /** Writes each decision's part of the reply into its receivers, and returns those. */
+    static List<List<? extends Charge>> decode(List<PendingDecision> decisions, byte[] reply) {
+        ByteBuffer in = ByteBuffer.wrap(reply).order(ByteOrder.LITTLE_ENDIAN).position(REPLY_HEADER_BYTES);
+        long now = timeOf(reply);
+        List<List<? extends Charge>> answered = new ArrayList<>(decisions.size());
+        for (PendingDecision decision : decisions) {
+            List<? extends Charge> charges = decision.receivers();
+            CounterState[] readings = new CounterState[charges.size()];
+            for (int i = 0; i < readings.length; i++) {
+                readings[i] = read(in, charges.get(i), now, decision.listener);
+            }
+            boolean stored = Charge.allFit(charges);
+            for (int i = 0; i < readings.length; i++) {
+                // The reading of a charge that fits includes it, even if another refused the request.
+                if (stored || !charges.get(i).fits()) {
+                    decision.listener.onReading(charges.get(i), readings[i]);
+                }
+            }
+            answered.add(charges);
+        }
+        return answered;
+    }
+
+    private static CounterState read(ByteBuffer in, Charge charge, long now, Store issuer) {
+        int tag = Byte.toUnsignedInt(in.get());
+        double stamp = in.getDouble();
+        double level = in.getDouble();
+        double extra = in.getDouble();
+        double[] pairs = tag < 2 ? CounterState.NO_PAIRS : new double[tag - tag % 2];
+        for (int i = 0; i < pairs.length; i++) {
+            pairs[i] = in.getDouble();
+        }
+        CounterState reading = CounterState.of(charge.limit());
+        reading.load(stamp, level, extra, pairs);
+        reading.describe(charge, tag % 2 == 1, now, issuer);
+        return reading;
+    }
+
+    /** A call's keys, each named once. */
+    private final class Keys {
+
+        final List<byte[]> all;
+        private final Map<Key, Short> positions;
+
+        Keys(int expected, Journal.@Nullable Entry entry) {
+            all = new ArrayList<>(expected + 2);
+            positions = new HashMap<>(2 * expected + 2);
+            if (entry != null) {
+                all.add(entry.key().getBytes(StandardCharsets.UTF_8));
             }
         }
-    }
 
-    private static String resource(String name) {
-        try {
-            return new ClassPathResource(name, Script.class).getContentAsString(StandardCharsets.UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        /** It counts from 1, as Lua does. */
+        short position(String limit, KeyDigest digest) {
+            Short known = positions.putIfAbsent(new Key(limit, digest), (short) (all.size() + 1));
+            if (known == null) {
+                all.add(names.of(limit, digest));
+            }
+            return known != null ? known : (short) all.size();
         }
     }
+
+    private record Key(String limit, KeyDigest digest) {}
 }

@@ -2,332 +2,361 @@ package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
-import io.lettuce.core.RedisConnectionException;
-import io.lettuce.core.RedisFuture;
-import io.lettuce.core.RedisNoScriptException;
-import io.lettuce.core.ScriptOutputType;
 import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.NestedExceptionUtils;
+import redis.clients.jedis.exceptions.JedisException;
+import redis.clients.jedis.exceptions.JedisNoScriptException;
 
 /**
  * Carries decisions over one connection, many to a call. A decision that finds the connection idle leaves at once;
- * those that arrive meanwhile leave together in the next call. After its first real failure a batcher is finished.
- *
- * <p>Its private methods run on the connection's own thread, deadlines included.
+ * those that arrive meanwhile leave together in the next call.
  */
 final class ScriptBatcher {
 
-    private static final int MAX_WAITING = 50_000;
     private static final int MAX_CHARGES_PER_CALL = 256;
 
-    private final Connection connection;
-    private final boolean clustered;
-    private final Script script;
-    private final CallCounts callCounts;
+    /** Waiting decisions take at most about a fifth of the heap. */
+    static final long MAX_WAITING = Math.min(1_000_000, Runtime.getRuntime().maxMemory() / 2_048);
+
+    /** The most deadlines that a decision which holds no thread waits behind others that Redis is answering. */
+    private static final int MOST_DEADLINES_IN_QUEUE = 20;
+
+    /** With so many callers, the answer has often come by a thread's next turn, and sleeping would cost more. */
+    private static final int BUSY_CALLERS = Integer.getInteger("busy", 24);
+
+    private final CallPipeline pipeline;
+    private final RedisParts parts;
     private final DeadlineTimer timer;
-    private final ScheduledExecutorService loop;
+    private final Journal journal;
+    private final IntSupplier homeSlot;
     private final FlushPolicy flushPolicy = new FlushPolicy();
-    private final ConnectionHealth health;
 
-    private final Queue<PendingDecision> queue = new ConcurrentLinkedQueue<>();
+    private final Deque<PendingDecision> queue = new ConcurrentLinkedDeque<>();
     private final AtomicInteger queued = new AtomicInteger();
+    private final AtomicInteger callers = new AtomicInteger();
+    private final AtomicBoolean flushDue = new AtomicBoolean();
 
-    /** Whether a call could leave now, and the next submitter must therefore wake the connection's thread. */
-    private final AtomicBoolean idle = new AtomicBoolean(true);
+    private volatile boolean scriptSent;
+    private volatile Journal.@Nullable Entry lastAnswered;
+    private volatile long fullCallAnsweredAt = Long.MIN_VALUE / 2;
 
-    private final Runnable flush = this::flush;
-    private final Runnable onTick = this::onTick;
-    private final CompletableFuture<Throwable> ended = new CompletableFuture<>();
-    private volatile @Nullable String broken;
-    private volatile long closeBy = Long.MAX_VALUE;
-
-    /** The decisions in the calls that are in flight. */
-    private volatile int carried;
-
-    private final Set<Batch> inFlight = new LinkedHashSet<>();
-    private boolean scriptSent;
-    private boolean flushDue;
-
-    /** If it is {@code clustered}, one call can reach only one slot. */
-    ScriptBatcher(Connection connection, boolean clustered, Script script, DeadlineTimer timer, CallCounts callCounts) {
-        this.connection = connection;
-        this.clustered = clustered;
-        this.script = script;
-        this.callCounts = callCounts;
-        this.timer = timer;
-        this.loop = timer.loop();
-        this.health = new ConnectionHealth(connection, timer, flushPolicy);
-        timer.add(onTick);
+    /** {@code homeSlot} is one of the server's own, for the replies to calls that span slots. */
+    ScriptBatcher(Connection connection, RedisParts parts, IntSupplier homeSlot) {
+        this.parts = parts;
+        this.timer = parts.connector().timer();
+        this.journal = new Journal(parts.names());
+        this.homeSlot = homeSlot;
+        this.pipeline = new CallPipeline(connection, timer, flushPolicy, this::flush);
     }
 
-    /** Sends the probe, if there is one, and measures the link. If the result fails, the batcher is finished. */
-    CompletableFuture<?> prove(List<Charge> probe) {
-        // Twice, because the first call carries the script and the second only names it.
-        CompletableFuture<?> written = probe.isEmpty()
-                ? CompletableFuture.completedFuture(true)
-                : submit(probe, RoutingMode.ALONE).thenCompose(first -> submit(probe, RoutingMode.ALONE));
-        return written.handle((outcomes, failure) -> failure)
-                .thenComposeAsync(
-                        failure -> {
-                            if (failure == null || (clustered && Redirect.explains(failure))) {
-                                return health.measure();
-                            }
-                            disconnect(failure);
-                            return CompletableFuture.failedFuture(failure);
-                        },
-                        loop);
-    }
-
-    /** The result fails if Redis does, or is late, or if too many are waiting already. */
-    CompletableFuture<Script.Readings> submit(List<? extends Charge> charges, RoutingMode routing) {
-        int waiting = queued.incrementAndGet();
-        if (waiting + carried > MAX_WAITING) {
-            queued.decrementAndGet();
-            return CompletableFuture.failedFuture(timer.timeout());
-        }
-        PendingDecision request = new PendingDecision(charges, routing, timer.deadline());
-        queue.add(request);
-        if ((idle.get() && idle.compareAndSet(true, false)) || waiting == FlushPolicy.WORTH_A_CALL) {
-            try {
-                loop.execute(flush);
-            } catch (RejectedExecutionException shutDown) {
-                idle.set(true);
-                failQueued(shutDown);
-            }
-        }
-        return request.answer;
-    }
-
-    /** Its failure, even by being late, is its caller's alone. */
-    CompletableFuture<List<String>> run(ScriptCall call, RoutingMode routing) {
-        return timer.withDeadline(
-                timer.deadline(),
-                () -> CompletableFuture.completedFuture(call)
-                        .thenComposeAsync(each -> each.sendOver(connection, routing), loop));
+    CallPipeline pipeline() {
+        return pipeline;
     }
 
     int queued() {
         return queued.get();
     }
 
-    /** What finished it, or null while it works. */
-    @Nullable
-    String broken() {
-        return broken;
+    boolean slowLink() {
+        return flushPolicy.slowLink();
     }
 
-    /** Ends it once nothing is waiting, or else at the deadline. */
-    CompletableFuture<?> close() {
-        closeBy = timer.deadline();
-        return ended;
+    Journal.@Nullable Entry lastAnswered() {
+        return lastAnswered;
     }
 
-    private void flush() {
-        do {
-            if (ended.isDone()) {
-                failQueued(ended.join());
-            }
-            while (!queue.isEmpty() && hasRoom()) {
-                sendBatch();
-            }
-            boolean room = hasRoom();
-            idle.set(room);
-            if (!room && flushPolicy.slowLink() && !flushDue) {
-                flushDue = true;
-                var unused = loop.schedule(this::flushWhenDue, FlushPolicy.GAP_NANOS, TimeUnit.NANOSECONDS);
-            }
-        } while (!queue.isEmpty() && idle.compareAndSet(true, false));
+    /** Returns at once, and never touches the socket. */
+    void submit(PendingDecision decision) {
+        if (!enqueue(decision)) {
+            return;
+        }
+        if (!pipeline.hasReader()) {
+            pipeline.wakeServer();
+        } else if (hasRoom()) {
+            flushLater(0);
+        } else if (flushPolicy.slowLink()) {
+            flushLater(FlushPolicy.GAP_NANOS);
+        }
     }
 
-    private void flushWhenDue() {
-        flushDue = false;
+    /** Returns when the decision is done. Meanwhile the thread writes and reads, for others too, if nobody else is. */
+    @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on the yield but speed.
+    void submitAndWait(PendingDecision decision) {
+        decision.waiter = Thread.currentThread();
+        if (!enqueue(decision)) {
+            return;
+        }
+        boolean busy = callers.incrementAndGet() > BUSY_CALLERS;
+        boolean interrupted = false;
         flush();
+        BooleanSupplier done = decision::isDone;
+        while (!decision.isDone()) {
+            if (pipeline.readOne(done)) {
+                continue;
+            }
+            if (busy) {
+                busy = false;
+                Thread.yield();
+            } else {
+                LockSupport.park(this);
+                interrupted |= Thread.interrupted();
+            }
+        }
+        callers.decrementAndGet();
+        pipeline.findReader();
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private boolean enqueue(PendingDecision decision) {
+        if (queued.incrementAndGet() > MAX_WAITING) {
+            queued.decrementAndGet();
+            parts.stalls().increment();
+            decision.fail(timer.timeout());
+            return false;
+        }
+        decision.deadline = pipeline.local(decision.deadline);
+        queue.add(decision);
+        Throwable failure = pipeline.failure();
+        if (failure != null) {
+            failQueued(failure);
+        }
+        return failure == null;
     }
 
     private boolean hasRoom() {
-        return flushPolicy.allows(inFlight.size(), queued.get());
+        int calls = pipeline.calls();
+        // Whatever is sent to a Redis that is late would only have to be undone.
+        return calls == 0
+                || (flushPolicy.allows(calls, queued.get())
+                        && pipeline.room()
+                                > 4 * Script.MAX_BYTES_PER_CHARGE + (scriptSent ? 0 : Script.DECIDE.sourceBytes())
+                        && !pipeline.isLate());
     }
 
-    private void sendBatch() {
+    private void flush() {
+        while (!queue.isEmpty() && hasRoom() && pipeline.failure() == null && pipeline.tryWriting()) {
+            try {
+                if (hasRoom() && pipeline.failure() == null) {
+                    writeBatch();
+                }
+            } finally {
+                pipeline.endWriting();
+            }
+        }
+        if (flushPolicy.slowLink() && !queue.isEmpty() && !pipeline.isLate()) {
+            flushLater(FlushPolicy.GAP_NANOS);
+        }
+    }
+
+    private void flushLater(long nanos) {
+        if (!flushDue.get() && flushDue.compareAndSet(false, true)) {
+            timer.schedule(
+                    () -> {
+                        flushDue.set(false);
+                        flush();
+                        pipeline.findReader();
+                    },
+                    nanos);
+        }
+    }
+
+    private void writeBatch() {
+        int most = Math.max(1, Math.min(MAX_CHARGES_PER_CALL, pipeline.room() / Script.MAX_BYTES_PER_CHARGE));
         List<PendingDecision> batch = new ArrayList<>();
+        boolean mixed = false;
+        int polled = 0;
         PendingDecision next;
-        for (int charges = 0; charges < MAX_CHARGES_PER_CALL && (next = queue.poll()) != null; ) {
-            batch.add(next);
-            charges += next.charges.size();
+        for (int charges = 0; charges < most && (next = queue.poll()) != null; polled++) {
+            if (next.markSent()) {
+                batch.add(next);
+                charges += next.charges.size();
+                mixed |= next.routing != RoutingMode.ANY && next.routing != RoutingMode.SAME_NODE;
+            }
         }
-        queued.addAndGet(-batch.size());
-        if (clustered && batch.size() > 1) {
+        boolean backlogged = queued.addAndGet(-polled) >= MAX_CHARGES_PER_CALL;
+        if (mixed && batch.size() > 1) {
             Map<Object, List<PendingDecision>> calls = new LinkedHashMap<>();
-            for (PendingDecision request : batch) {
-                Object company = request.routing == RoutingMode.SHARED ? request.slot() : request;
-                calls.computeIfAbsent(company, any -> new ArrayList<>()).add(request);
+            for (PendingDecision each : batch) {
+                Object company = each.routing.isAlone()
+                        ? each
+                        : each.routing == RoutingMode.SAME_SLOT ? each.slot() : each.routing;
+                calls.computeIfAbsent(company, any -> new ArrayList<>()).add(each);
             }
-            calls.values().forEach(this::send);
+            calls.values().forEach(decisions -> write(decisions, backlogged));
         } else if (!batch.isEmpty()) {
-            send(batch);
+            write(batch, backlogged);
         }
     }
 
-    private void send(List<PendingDecision> requests) {
-        Batch call = new Batch(requests);
-        inFlight.add(call);
-        carry(requests.size());
-        callCounts.sent(requests.size());
-        call.send(!scriptSent);
-        scriptSent = true;
-    }
-
-    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the connection's thread writes it.
-    private void carry(int more) {
-        carried += more;
-    }
-
-    private void onTick() {
-        long now = timer.now();
-        for (PendingDecision late; (late = queue.peek()) != null && late.deadline <= now; ) {
-            queue.poll();
-            queued.decrementAndGet();
-            late.answer.completeExceptionally(timer.timeout());
+    private void write(List<PendingDecision> decisions, boolean backlogged) {
+        PendingDecision first = decisions.get(0);
+        Journal.Entry entry = first.routing.isAlone()
+                ? null
+                : journal.open(first.routing == RoutingMode.SAME_SLOT ? first.slot() : homeSlot.getAsInt());
+        Batch batch = new Batch(decisions, entry, backlogged);
+        try {
+            Script.Encoded encoded = parts.script().encode(decisions, entry, !scriptSent);
+            scriptSent = true;
+            parts.callCounts().sent(decisions.size());
+            pipeline.write(batch, encoded.command(), encoded.bytes());
+        } catch (RuntimeException | Error failure) {
+            batch.notRun(failure);
         }
-        boolean timedOut = false;
-        for (Batch call : List.copyOf(inFlight)) {
-            if (call.expire(now)) {
-                inFlight.remove(call);
-                carry(-call.requests.size());
-                timedOut = true;
+    }
+
+    /** Fails the decisions that have waited too long. */
+    void onTick() {
+        long now = pipeline.onTick();
+        // In a burst, the wait is this instance's own doing, and deciding without Redis would only be less exact.
+        long grace = now - fullCallAnsweredAt < timer.allowed() ? MOST_DEADLINES_IN_QUEUE * timer.allowed() : 0;
+        for (Iterator<PendingDecision> waiting = queue.iterator(); waiting.hasNext(); ) {
+            PendingDecision decision = waiting.next();
+            if (decision.deadline > now) {
+                break;
+            }
+            if (!decision.isDone() && (decision.waiter != null || decision.deadline + grace <= now)) {
+                parts.stalls().increment();
+                decision.fail(timer.timeout());
             }
         }
-        if (timedOut) {
-            health.timedOut();
+        Throwable failure = pipeline.failure();
+        if (failure != null) {
+            failQueued(failure);
         }
-        boolean drained = inFlight.isEmpty() && queue.isEmpty();
-        if (!connection.isOpen() || closeBy <= now || (drained && closeBy != Long.MAX_VALUE)) {
-            disconnect(new RedisConnectionException("The connection was closed"));
-        } else if (health.dead()) {
-            disconnect(timer.timeout());
-        } else if (drained && !timedOut) {
-            health.idle();
-        } else if (timedOut) {
-            flush();
-        }
-    }
-
-    private void disconnect(Throwable cause) {
-        if (broken != null) {
-            return;
-        }
-        broken = FailureMessages.describe(cause);
-        timer.remove(onTick);
-        List<Batch> lost = List.copyOf(inFlight);
-        inFlight.clear();
-        lost.forEach(call -> call.fail(cause));
-        connection.close();
-        ended.complete(cause);
         flush();
     }
 
-    private void failQueued(Throwable cause) {
-        for (PendingDecision request; (request = queue.poll()) != null; ) {
+    void failQueued(Throwable cause) {
+        for (PendingDecision decision; (decision = queue.poll()) != null; ) {
             queued.decrementAndGet();
-            request.answer.completeExceptionally(cause);
+            decision.fail(cause);
         }
     }
 
     /** One run of the script. */
-    private final class Batch {
+    final class Batch extends Call {
 
-        private final List<PendingDecision> requests;
+        final Journal.@Nullable Entry entry;
+        private final List<PendingDecision> decisions;
+        private final boolean backlogged;
 
-        /** Its own, so that the time that its requests spent in a long queue is not held against Redis. */
-        private final long deadline = timer.deadline();
-
-        private long sentAt;
-
-        Batch(List<PendingDecision> requests) {
-            this.requests = requests;
+        Batch(List<PendingDecision> decisions, Journal.@Nullable Entry entry, boolean backlogged) {
+            this.decisions = decisions;
+            this.entry = entry;
+            this.backlogged = backlogged;
+            this.asking = decisions.get(0).routing == RoutingMode.ASKING;
         }
 
-        void send(boolean withSource) {
-            try {
-                Script.Input input = script.encode(requests);
-                sentAt = System.nanoTime();
-                flushPolicy.sent(sentAt);
-                var commands = connection.next(requests.get(0).routing);
-                RedisFuture<byte[]> reply = withSource
-                        ? commands.eval(Script.SOURCE, ScriptOutputType.VALUE, input.keys, input.charges)
-                        : commands.evalsha(Script.SHA, ScriptOutputType.VALUE, input.keys, input.charges);
-                var unused = reply.thenAccept(this::onReply).exceptionally(this::failSoon);
-            } catch (RuntimeException failure) {
-                failSoon(failure);
+        @Override
+        boolean judgesRedis() {
+            return true;
+        }
+
+        @Override
+        @Nullable
+        Thread waiter() {
+            for (PendingDecision decision : decisions) {
+                if (decision.waiter != null && !decision.isDone()) {
+                    return decision.waiter;
+                }
             }
-        }
-
-        /** Lettuce fails commands on other threads too, and sometimes before it returns them. */
-        private @Nullable Void failSoon(Throwable failure) {
-            loop.execute(() -> onFailure(NestedExceptionUtils.getMostSpecificCause(failure)));
             return null;
         }
 
-        private void onReply(byte[] reply) {
-            // Redis works on the next call while this one's callers wake.
-            if (land()) {
-                script.answer(requests, reply);
+        @Override
+        Runnable receive(@Nullable Object reply, long roundTripNanos) {
+            if (entry != null) {
+                journal.close(entry);
             }
+            if (!(reply instanceof byte[] readings)) {
+                return onError(
+                        reply instanceof Throwable error
+                                ? error
+                                : new JedisException("The script's reply is not a string"));
+            }
+            lastAnswered = entry != null ? entry : lastAnswered;
+            if (backlogged) {
+                fullCallAnsweredAt = pipeline.local(timer.now());
+            }
+            parts.clock().check(Script.timeOf(readings), roundTripNanos);
+            return answer(readings);
         }
 
-        /** Tells whether the answer is in time, and if so makes way for the next call. */
-        private boolean land() {
-            boolean inTime = inFlight.remove(this);
-            if (inTime) {
-                carry(-requests.size());
-                health.answered(sentAt);
+        Runnable answer(byte[] readings) {
+            List<List<? extends Charge>> receivers = Script.decode(decisions, readings);
+            return () -> {
+                for (int i = 0; i < receivers.size(); i++) {
+                    decisions.get(i).answered(receivers.get(i));
+                }
+            };
+        }
+
+        private Runnable onError(Throwable error) {
+            RoutingMode routing = decisions.get(0).routing;
+            if (error instanceof JedisNoScriptException) {
+                scriptSent = false;
+                return this::sendAgain;
+            }
+            // A cluster then tries slot by slot, which meets the error again if it is not one of routing.
+            if (routing != RoutingMode.SAME_NODE && (routing == RoutingMode.ANY || !Redirect.explains(error))) {
+                pipeline.fail(error);
+            }
+            return () -> {
+                notRun(error);
                 flush();
-            }
-            return inTime;
+                pipeline.findReader();
+            };
         }
 
-        private void onFailure(Throwable cause) {
-            if (cause instanceof RedisNoScriptException) {
-                // Nothing was charged, so this is no replay.
-                if (inFlight.contains(this)) {
-                    send(true);
-                }
-                return;
-            }
-            if (clustered && Redirect.explains(cause)) {
-                land();
-            } else {
-                disconnect(cause);
-            }
-            fail(cause);
-        }
-
-        /** Fails the requests that are late, and tells whether the call is. */
-        boolean expire(long now) {
-            for (PendingDecision request : requests) {
-                if (request.deadline <= now) {
-                    request.answer.completeExceptionally(timer.timeout());
+        /** Nothing was charged, so this is no replay. */
+        private void sendAgain() {
+            for (int i = decisions.size() - 1; i >= 0; i--) {
+                if (decisions.get(i).markNotRun()) {
+                    queued.incrementAndGet();
+                    queue.addFirst(decisions.get(i));
                 }
             }
-            return deadline <= now;
+            Optional.ofNullable(pipeline.failure())
+                    .ifPresentOrElse(ScriptBatcher.this::failQueued, ScriptBatcher.this::flush);
+            pipeline.findReader();
         }
 
-        void fail(Throwable cause) {
-            requests.forEach(request -> request.answer.completeExceptionally(cause));
+        void notRun(Throwable cause) {
+            for (PendingDecision decision : decisions) {
+                decision.markNotRun();
+                decision.fail(cause);
+            }
+        }
+
+        @Override
+        void abandon(Throwable cause) {
+            decisions.forEach(decision -> decision.fail(cause));
+        }
+
+        @Override
+        void expire(long now, Throwable timeout) {
+            for (PendingDecision decision : decisions) {
+                // One that waited out a burst in the queue has its call's own time.
+                boolean waitedInBurst = decision.waiter == null && now - fullCallAnsweredAt < timer.allowed();
+                if ((waitedInBurst ? deadline : decision.deadline) <= now && !decision.isDone()) {
+                    parts.stalls().increment();
+                    decision.fail(timeout);
+                }
+            }
         }
     }
 }

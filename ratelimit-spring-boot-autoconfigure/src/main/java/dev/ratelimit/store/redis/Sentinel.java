@@ -3,16 +3,15 @@ package dev.ratelimit.store.redis;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.Store;
-import io.lettuce.core.RedisException;
-import io.lettuce.core.RedisURI;
-import io.lettuce.core.protocol.CommandType;
-import java.time.Duration;
+import dev.ratelimit.store.SharedStore;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.Protocol;
+import redis.clients.jedis.exceptions.JedisDataException;
+import redis.clients.jedis.exceptions.JedisException;
 
 /**
  * One primary, wherever Sentinel says. It goes on asking while all is well, because a primary that has been replaced
@@ -20,46 +19,52 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sentinel implements Topology {
 
-    private final RedisURI set;
+    private final RedisTarget.Sentinels set;
+    private final RedisParts parts;
     private final TopologyDiscovery sentinels;
-    private final Function<NodeAddress, NodeClient> newClient;
-    private final Store fallback;
 
     private @Nullable NodeAddress named;
     private volatile @Nullable SingleServer primary;
 
-    Sentinel(RedisURI set, Connector connector, Function<NodeAddress, NodeClient> newClient, Store fallback) {
+    /** The end of the connection to the primary before this one, which tells how far that had got. */
+    private volatile CompletableFuture<?> handover = CompletableFuture.completedFuture(true);
+
+    Sentinel(RedisTarget.Sentinels set, RedisParts parts) {
         this.set = set;
-        this.newClient = newClient;
-        this.fallback = fallback;
+        this.parts = parts;
         sentinels = new TopologyDiscovery(
-                connector,
-                Duration.ofSeconds(1),
-                CommandType.SENTINEL,
-                "get-master-addr-by-name",
-                set.getSentinelMasterId());
-        sentinels.useServers(set.getSentinels());
+                parts.connector(),
+                parts.heartbeat(),
+                Connection.command(Protocol.Command.SENTINEL, "get-master-addr-by-name", set.primaryName()),
+                set.credentials());
     }
 
     @Override
-    public CompletableFuture<Void> apply(List<? extends Charge> charges) {
+    public CompletableFuture<Void> apply(List<? extends Charge> charges, SharedStore.Listener listener) {
         SingleServer server = primary;
-        return (server == null ? fallback : server).apply(charges);
+        return server == null ? listener.onUnanswered(charges, SharedStore.NOT_SENT) : server.apply(charges, listener);
     }
 
     @Override
-    public CompletableFuture<List<String>> run(ScriptCall call) {
+    public @Nullable Object call(int slot, CommandArguments command) {
         SingleServer server = primary;
-        return server == null ? FailureMessages.unusable(failure()) : server.run(call);
+        if (server == null) {
+            throw FailureMessages.unusable(failure());
+        }
+        return server.call(slot, command);
+    }
+
+    @Override
+    public @Nullable NodeClient clientOf(int slot) {
+        SingleServer server = primary;
+        return server == null ? null : server.client();
     }
 
     @Override
     public CompletableFuture<?> maintain() {
         if (requireNonNullElse(sentinels.failure(), "").contains("NOAUTH")) {
             // A URL has room for one password, and sentinels commonly have that of their primary.
-            sentinels.useServers(set.getSentinels().stream()
-                    .map(each -> RedisURI.builder(each).withAuthentication(set).build())
-                    .toList());
+            sentinels.useCredentials(parts.connector().target().credentials());
         }
         SingleServer before = primary;
         return CompletableFuture.allOf(
@@ -69,20 +74,27 @@ final class Sentinel implements Topology {
                         .thenCompose(asked -> repair(Objects.equals(before, primary) ? null : primary)));
     }
 
-    private static CompletableFuture<?> repair(@Nullable SingleServer server) {
-        return server == null ? CompletableFuture.completedFuture(true) : server.maintain();
+    private CompletableFuture<?> repair(@Nullable SingleServer server) {
+        return server == null
+                ? CompletableFuture.completedFuture(true)
+                : handover.thenCompose(over -> server.maintain());
     }
 
-    private synchronized void follow(List<Object> answer, String host) {
-        if (answer == null || answer.size() < 2) {
-            throw new RedisException("Sentinel knows no primary named " + set.getSentinelMasterId());
+    private synchronized void follow(@Nullable Object answer, NodeAddress source) {
+        if (answer instanceof JedisDataException error) {
+            throw error;
         }
-        NodeAddress node = NodeAddress.in(answer, host);
+        if (!(answer instanceof List<?> address) || address.size() < 2) {
+            throw new JedisException("Sentinel knows no primary named " + set.primaryName());
+        }
+        NodeAddress node = NodeAddress.in(address, source.host());
         if (!node.equals(named)) {
             List<NodeClient> old = clients();
+            CompletableFuture<Boolean> closed = new CompletableFuture<>();
+            handover = closed;
             named = node;
-            primary = new SingleServer(newClient.apply(node), fallback);
-            var unused = NodeClient.closeAll(old);
+            primary = new SingleServer(node, parts);
+            var unused = NodeClient.closeAll(old).handle((done, failure) -> closed.complete(true));
         }
     }
 

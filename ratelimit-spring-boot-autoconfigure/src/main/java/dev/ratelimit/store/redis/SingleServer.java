@@ -1,30 +1,39 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.Store;
+import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
 
 /** One primary at a fixed address. */
-record SingleServer(NodeClient client, Store fallback) implements Topology {
+record SingleServer(NodeClient client, DeadlineTimer timer) implements Topology {
 
-    @Override
-    public CompletableFuture<Void> apply(List<? extends Charge> charges) {
-        return client.submit(charges, RoutingMode.SHARED)
-                .thenAccept(readings -> readings.writeInto(charges))
-                .exceptionallyCompose(failure -> fallback.apply(charges));
+    SingleServer(NodeAddress address, RedisParts parts) {
+        this(new NodeClient(address, false, parts), parts.connector().timer());
     }
 
     @Override
-    public CompletableFuture<List<String>> run(ScriptCall call) {
-        return client.run(call, RoutingMode.ALONE);
+    public CompletableFuture<Void> apply(List<? extends Charge> charges, SharedStore.Listener listener) {
+        return client.submit(new PendingDecision(charges, listener, RoutingMode.ANY, timer.deadline()), true)
+                .decided();
+    }
+
+    @Override
+    public @Nullable Object call(int slot, CommandArguments command) {
+        return client.call(command, false);
+    }
+
+    @Override
+    public NodeClient clientOf(int slot) {
+        return client;
     }
 
     @Override
     public CompletableFuture<?> maintain() {
-        return client.repair(0, 1);
+        return client.repair();
     }
 
     /** The probe spans two slots, which only a cluster refuses; finding out so needs no further permission. */

@@ -2,6 +2,7 @@ package dev.ratelimit.store.redis;
 
 import dev.ratelimit.key.KeyDigest;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -14,12 +15,12 @@ import org.jspecify.annotations.Nullable;
 final class SlotMap {
 
     private final @Nullable NodeClient[] bySlot = new NodeClient[KeyDigest.SLOTS];
-    private final Map<NodeClient, Integer> primaries = new HashMap<>();
+    private final Map<NodeClient, BitSet> primaries = new HashMap<>();
     private final Set<NodeAddress> nodes = new LinkedHashSet<>();
     private final boolean complete;
 
     /** Each range is its first and last slot, its primary, and then its replicas. */
-    SlotMap(List<Object> ranges, String ownHost, Function<NodeAddress, NodeClient> clientFor) {
+    SlotMap(List<?> ranges, String ownHost, Function<NodeAddress, NodeClient> clientFor) {
         for (Object each : ranges) {
             List<?> range = (List<?>) each;
             int first = ((Number) range.get(0)).intValue();
@@ -30,7 +31,7 @@ final class SlotMap {
                     .toList();
             NodeClient client = clientFor.apply(servers.get(0));
             Arrays.fill(bySlot, first, last + 1, client);
-            primaries.put(client, first);
+            primaries.computeIfAbsent(client, any -> new BitSet()).set(first, last + 1);
             nodes.addAll(servers);
         }
         complete = !Arrays.asList(bySlot).contains(null);
@@ -41,8 +42,8 @@ final class SlotMap {
         return bySlot[slot];
     }
 
-    /** Each with one of its slots. */
-    Map<NodeClient, Integer> primaries() {
+    /** Each with its slots. */
+    Map<NodeClient, BitSet> primaries() {
         return primaries;
     }
 

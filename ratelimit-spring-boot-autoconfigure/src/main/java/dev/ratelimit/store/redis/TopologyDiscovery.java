@@ -1,17 +1,15 @@
 package dev.ratelimit.store.redis;
 
-import io.lettuce.core.RedisURI;
-import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.output.ArrayOutput;
-import io.lettuce.core.protocol.CommandArgs;
-import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.exceptions.JedisDataException;
 
 /**
  * The servers that can say where the primaries are: sentinels, or a cluster's nodes. It stays with one that answers.
@@ -21,25 +19,34 @@ final class TopologyDiscovery {
 
     private final Connector connector;
     private final Duration interval;
-    private final CommandType command;
-    private final List<String> arguments;
+    private final CommandArguments question;
     private final AtomicInteger turn = new AtomicInteger();
     private final AtomicReference<@Nullable Source> kept = new AtomicReference<>();
 
-    private volatile List<RedisURI> servers = List.of();
+    private volatile List<NodeAddress> servers;
+    private volatile Supplier<RedisTarget.Credentials> credentials;
     private volatile long nextDueAt = System.nanoTime();
     private volatile @Nullable String failure;
 
     /** The interval is that between questions while nothing suggests a change. */
-    TopologyDiscovery(Connector connector, Duration interval, CommandType command, String... arguments) {
+    TopologyDiscovery(
+            Connector connector,
+            Duration interval,
+            CommandArguments question,
+            Supplier<RedisTarget.Credentials> credentials) {
         this.connector = connector;
         this.interval = interval;
-        this.command = command;
-        this.arguments = List.of(arguments);
+        this.question = question;
+        this.servers = connector.target().seeds();
+        this.credentials = credentials;
     }
 
-    void useServers(List<RedisURI> servers) {
-        this.servers = servers;
+    void useServers(List<NodeAddress> others) {
+        servers = others;
+    }
+
+    void useCredentials(Supplier<RedisTarget.Credentials> others) {
+        credentials = others;
     }
 
     /** Makes the next question due now. */
@@ -57,9 +64,9 @@ final class TopologyDiscovery {
      * Asks, if it is time to. The result never fails.
      *
      * @param doubt whether the last answer leads to trouble; its source may be cut off, so another is asked at once
-     * @param listener takes the answer, and the host that gave it
+     * @param listener takes the answer, which may be a {@link JedisDataException}, and the server that gave it
      */
-    CompletableFuture<?> ask(boolean doubt, BiConsumer<List<Object>, String> listener) {
+    CompletableFuture<?> ask(boolean doubt, BiConsumer<@Nullable Object, NodeAddress> listener) {
         if (!doubt && System.nanoTime() - nextDueAt < 0) {
             return CompletableFuture.completedFuture(true);
         }
@@ -67,38 +74,34 @@ final class TopologyDiscovery {
             keep(null);
         }
         Source last = kept.getAndSet(null);
-        List<RedisURI> all = servers;
-        RedisURI server = last != null ? last.server : all.get(Math.floorMod(turn.getAndIncrement(), all.size()));
-        return (last != null ? CompletableFuture.completedFuture(last.connection) : connector.open(server))
-                .thenCompose(connection -> question(new Source(server, connection)))
-                .thenAccept(answer -> {
-                    listener.accept(answer, server.getHost());
-                    nextDueAt = System.nanoTime() + interval.toNanos();
-                })
-                .handle((done, failure) -> this.failure = failure == null
-                        ? null
-                        : RedisTarget.address(server) + ": " + FailureMessages.describe(failure));
+        List<NodeAddress> all = servers;
+        NodeAddress server = last != null ? last.server : all.get(Math.floorMod(turn.getAndIncrement(), all.size()));
+        return CompletableFuture.runAsync(
+                        () -> ask(
+                                last != null ? last : new Source(server, connector.open(server, credentials.get(), 0)),
+                                listener),
+                        connector.executor())
+                .handle((done, cause) ->
+                        failure = cause == null ? null : server + ": " + FailureMessages.describe(cause));
     }
 
-    private CompletableFuture<List<Object>> question(Source source) {
-        CommandArgs<byte[], byte[]> words = new CommandArgs<>(ByteArrayCodec.INSTANCE);
-        arguments.forEach(words::add);
+    private void ask(Source source, BiConsumer<@Nullable Object, NodeAddress> listener) {
         DeadlineTimer timer = connector.timer();
-        return timer.withDeadline(
-                        Math.min(
-                                timer.deadline(),
-                                timer.now() + connector.connectTimeout().toNanos()),
-                        () -> source.connection
-                                .next(PendingDecision.RoutingMode.ALONE)
-                                .dispatch(command, new ArrayOutput<>(ByteArrayCodec.INSTANCE), words)
-                                .toCompletableFuture())
-                .whenComplete((answer, failure) -> {
-                    if (failure == null) {
-                        keep(source);
-                    } else {
-                        source.connection.close();
-                    }
-                });
+        try {
+            Object answer;
+            try {
+                answer = source.connection.call(
+                        question, timer, Math.min(timer.deadline(), connector.connectDeadline()));
+            } catch (JedisDataException error) {
+                answer = error;
+            }
+            listener.accept(answer, source.server);
+        } catch (RuntimeException cause) {
+            source.connection.close();
+            throw cause;
+        }
+        nextDueAt = System.nanoTime() + interval.toNanos();
+        keep(source);
     }
 
     private void keep(@Nullable Source source) {
@@ -108,5 +111,5 @@ final class TopologyDiscovery {
         }
     }
 
-    private record Source(RedisURI server, Connection connection) {}
+    private record Source(NodeAddress server, Connection connection) {}
 }

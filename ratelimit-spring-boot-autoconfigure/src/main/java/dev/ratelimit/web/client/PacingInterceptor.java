@@ -6,7 +6,6 @@ import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.engine.UncountedDecision;
-import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.policy.Mode;
 import java.io.IOException;
@@ -15,7 +14,6 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.client.ClientHttpRequestExecution;
@@ -47,10 +45,10 @@ final class PacingInterceptor implements ClientHttpRequestInterceptor {
         }
         ClientKey key =
                 Objects.requireNonNullElse(policy.keyNamed(keyOf.apply(request), limiter.ipv6Prefix), ClientKey.GLOBAL);
-        String plan = policy.planOf(key, ExpressionRoot.empty());
+
         Reservation turn = policy.mode() == Mode.SHADOW
-                ? engine.acquire(policy, key, plan, 1, policy.definition().maxWait())
-                : awaitTurn(key, plan);
+                ? engine.acquire(policy, key, 1, policy.definition().maxWait())
+                : awaitTurn(key);
         try {
             ClientHttpResponse response = execution.execute(request, body);
             if (response.getStatusCode().isSameCodeAs(HttpStatus.TOO_MANY_REQUESTS)) {
@@ -64,7 +62,7 @@ final class PacingInterceptor implements ClientHttpRequestInterceptor {
     }
 
     /** The turn is taken after the hold, so that calls which waited it out together still leave one by one. */
-    private Reservation awaitTurn(ClientKey key, @Nullable String plan) throws InterruptedIOException {
+    private Reservation awaitTurn(ClientKey key) throws InterruptedIOException {
         Duration maxWait = policy.definition().maxWait();
         long deadline = System.nanoTime() + maxWait.toNanos();
         Duration held = hold.left(key);
@@ -72,7 +70,7 @@ final class PacingInterceptor implements ClientHttpRequestInterceptor {
             if (!held.isZero()) {
                 sleepThrough(held, key, deadline);
             }
-            Reservation turn = engine.acquire(policy, key, plan, 1, until(deadline));
+            Reservation turn = engine.acquire(policy, key, 1, until(deadline));
             if (!turn.allowed()) {
                 throw new RateLimitExceededException(turn);
             }

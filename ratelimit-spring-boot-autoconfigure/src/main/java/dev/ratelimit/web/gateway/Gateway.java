@@ -55,9 +55,12 @@ final class Gateway {
     CompletableFuture<Supplier<CheckResponse>> decideAsync(CheckRequest check) {
         try {
             ProxiedRequest request = read(check);
-            return limiter.admitAsync(request, HttpLimiter.Stage.BEFORE_AUTHENTICATION)
-                    .whenComplete((refusal, failure) -> limiter.end(request))
+            CompletableFuture<Supplier<CheckResponse>> response = limiter.admitAsync(
+                            request, HttpLimiter.Stage.BEFORE_AUTHENTICATION)
                     .thenApply(refusal -> () -> answer(check, request, refusal.get()));
+            // Also if the proxy hangs up, which cancels the response.
+            var unused = response.whenComplete((answer, failure) -> limiter.end(request));
+            return response;
         } catch (InvalidCheck invalid) {
             return completedFuture(() -> invalid.answer(check));
         }

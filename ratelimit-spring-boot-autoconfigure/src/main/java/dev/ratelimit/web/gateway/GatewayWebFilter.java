@@ -42,7 +42,7 @@ final class GatewayWebFilter implements WebFilter, Ordered {
                 request.getURI().getRawQuery(),
                 address(request.getRemoteAddress()),
                 name -> RawRequest.lines(request.getHeaders(), name));
-        return Mono.fromFuture(() -> gateway.decideAsync(check), true)
+        return Mono.fromFuture(() -> gateway.decideAsync(check))
                 .subscribeOn(expressions)
                 .publishOn(Schedulers.parallel())
                 .map(Supplier::get)

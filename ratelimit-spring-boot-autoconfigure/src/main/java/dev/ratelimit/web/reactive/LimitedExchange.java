@@ -83,7 +83,7 @@ final class LimitedExchange extends LimitedRequest implements ReactiveRequest {
                 });
     }
 
-    /** Gives back what earlier stages charged, and makes the headers the refusal's. */
+    /** Makes the headers the refusal's. */
     void beginRefusal(Refusal refused) {
         refusal = refused;
         refused();

@@ -42,6 +42,9 @@ final class LimitedServletRequest extends LimitedRequest {
     private boolean hasHeaders;
     private boolean answered;
 
+    /** Whether {@link RateLimitFilter} will see it to its end. A test may leave the filters out. */
+    boolean filtered;
+
     LimitedServletRequest(ServletLimiter limiter, HttpServletRequest request, HttpServletResponse response) {
         super(limiter.http);
         this.limiter = limiter;
@@ -211,7 +214,7 @@ final class LimitedServletRequest extends LimitedRequest {
         }
     }
 
-    /** Gives back what earlier stages charged, and sets the refusal's headers. */
+    /** Sets the refusal's headers. */
     void beginRefusal(Refusal refusal) throws IOException {
         if (response.isCommitted()) {
             return;

@@ -58,6 +58,18 @@ final class MvcIntegration implements WebMvcConfigurer {
                 }
                 return true;
             }
+
+            @Override
+            public void afterCompletion(
+                    HttpServletRequest request,
+                    HttpServletResponse response,
+                    Object handler,
+                    @Nullable Exception failure) {
+                LimitedServletRequest limited = ServletLimiter.existing(request);
+                if (limited != null && !limited.filtered) {
+                    limiter.http.complete(limited, failure == null ? response.getStatus() : 500);
+                }
+            }
         });
     }
 

@@ -37,6 +37,7 @@ final class RateLimitFilter implements Filter {
             return;
         }
         LimitedServletRequest limited = limiter.request(request, response);
+        limited.filtered = true;
         boolean failed = true;
         try {
             if (limited.admit(Stage.BEFORE_AUTHENTICATION, response)

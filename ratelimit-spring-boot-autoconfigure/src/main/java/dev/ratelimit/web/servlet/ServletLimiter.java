@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
@@ -57,10 +58,23 @@ final class ServletLimiter implements CurrentRequestProvider, ConfigurationCheck
     @Override
     public @Nullable CurrentRequest current() {
         if (RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes attributes
-                && attributes.getResponse() != null) {
+                && attributes.getResponse() != null
+                && isUnderWay(attributes)) {
             return request(attributes.getRequest(), attributes.getResponse());
         }
         return null;
+    }
+
+    /** A pool's thread may have inherited a request that has long been answered. */
+    private static boolean isUnderWay(ServletRequestAttributes attributes) {
+        try {
+            if (!attributes.getRequest().isAsyncStarted()) {
+                var unused = attributes.getAttribute(ATTRIBUTE, RequestAttributes.SCOPE_REQUEST);
+            }
+            return true;
+        } catch (IllegalStateException over) {
+            return false;
+        }
     }
 
     /** Made at the first stage that needs it. Later stages bring the request as more filters have wrapped it. */

@@ -11,6 +11,7 @@ import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
+import dev.ratelimit.support.DirectStore;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.testservers.RedisCluster;
 import dev.ratelimit.testservers.RedisServer;
@@ -55,6 +56,7 @@ class AclTest {
                 List<String> commands = List.of(documented.get(0).split(" \\+"));
                 for (String command : commands.subList(1, commands.size())) {
                     execute(redis, "ACL SETUSER ratelimit -" + command);
+                    redis.commands().scriptFlush();
                     assertThatThrownBy(() -> useEverything(store), "Works without " + command);
                     execute(redis, "ACL SETUSER ratelimit +" + command);
                     eventually().ignoreExceptions().untilAsserted(() -> useEverything(store));
@@ -85,7 +87,7 @@ class AclTest {
     }
 
     private static RedisStore connect(String url) {
-        return ScriptBatcherTest.connect(url.replace("//", "//ratelimit:secret@"), Duration.ofSeconds(20));
+        return Stores.connect(url.replace("//", "//ratelimit:secret@"), Duration.ofSeconds(20));
     }
 
     private static void execute(RedisServer redis, String line) {
@@ -112,11 +114,12 @@ class AclTest {
         Limit brief = new Limit(
                 slots.name(), slots.algorithm(), 1, RatePeriod.of(1), 1, slots.zone(), slots.distribution(), true);
         assertThat(apply(store, Action.TAKE, brief, key).fits()).isTrue();
-        assertThat(store.run(HASH_COMMANDS, "notes" + key).join()).containsExactly("b", "a", "b", "1");
+        assertThat(store.run(LuaScript.of(HASH_COMMANDS), "notes" + key)).containsExactly("b", "a", "b", "1");
     }
 
     private static Charge apply(RedisStore store, Action action, Limit limit, KeyDigest key) {
-        Charge outcome = store.apply(Stores.charge(action, limit, key, action.asks() ? 1 : 0))
+        Charge outcome = new DirectStore(store, true)
+                .apply(Stores.charge(action, limit, key, action.asks() ? 1 : 0))
                 .join();
         assertThat(outcome.degraded()).as("%s", store.status()).isFalse();
         return outcome;

@@ -76,7 +76,7 @@ class FailoverTest {
 
             set.sentinel().kill();
             eventually().during(Duration.ofSeconds(2)).untilAsserted(app::assertShared);
-            assertThat(app.threads().log()).isEmpty();
+            assertThat(app.log()).isEmpty();
         }
     }
 
@@ -203,7 +203,7 @@ class FailoverTest {
             from.migrate("127.0.0.1", newcomer.port(), keys.get(1), 0, 10_000);
             assertThat(app.remaining("a")).isEqualTo(999_997);
             String tag = keys.get(0).replaceAll(".*(\\{.*}).*", "$1");
-            assertThat(app.store().run("return 1", "notes" + tag).join()).containsExactly("1");
+            assertThat(app.store().run(LuaScript.of("return 1"), "notes" + tag)).containsExactly("1");
 
             to.clusterSetSlotNode(slot, to.clusterMyId());
             from.clusterSetSlotNode(slot, to.clusterMyId());

@@ -3,6 +3,7 @@ package dev.ratelimit.store.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ratelimit.support.Stores;
 import dev.ratelimit.testservers.RedisCluster;
 import dev.ratelimit.testservers.RedisServer;
 import org.junit.jupiter.api.Test;
@@ -13,25 +14,26 @@ class OtherScriptsTest {
             "redis.call('HSET', KEYS[1], ARGV[1], ARGV[2]) return redis.call('HGETALL', KEYS[1])";
 
     private static RedisStore connect(String url) {
-        return ScriptBatcherTest.connect(url, RedisBackedApp.DEADLINE);
+        return Stores.connect(url, RedisBackedApp.DEADLINE);
     }
 
     @Test
     void aScriptRunsUnderThePrefixAndItsFailuresAreItsOwn() {
         try (RedisServer redis = RedisServer.start();
                 RedisStore store = connect(redis.url())) {
-            assertThat(store.run(PUT, "notes", "é", "1").join()).containsExactly("é", "1");
+            assertThat(store.run(LuaScript.of(PUT), "notes", "é", "1")).containsExactly("é", "1");
             assertThat(redis.commands().hget("app:rl1:notes", "é")).isEqualTo("1");
-            assertThat(store.run("return 7", "notes").join()).containsExactly("7");
-            assertThat(store.run("return 'a'", "notes").join()).containsExactly("a");
-            assertThat(store.run("return nil", "notes").join()).isEmpty();
+            assertThat(store.run(LuaScript.of("return 7"), "notes")).containsExactly("7");
+            assertThat(store.run(LuaScript.of("return 'a'"), "notes")).containsExactly("a");
+            assertThat(store.run(LuaScript.of("return nil"), "notes")).isEmpty();
 
-            assertThatThrownBy(store.run("return redis.call('GET', KEYS[1])", "notes")::join)
+            assertThatThrownBy(() -> store.run(LuaScript.of("return redis.call('GET', KEYS[1])"), "notes"))
                     .hasMessageContaining("WRONGTYPE");
             assertThat(store.status().degraded()).isFalse();
 
             redis.freeze();
-            assertThatThrownBy(store.run("return 1", "notes")::join).hasMessageContaining("No answer within 1000 ms");
+            assertThatThrownBy(() -> store.run(LuaScript.of("return 1"), "notes"))
+                    .hasMessageContaining("No answer within 1000 ms");
         }
     }
 
@@ -40,7 +42,7 @@ class OtherScriptsTest {
         try (RedisCluster cluster = RedisCluster.start();
                 RedisStore store = connect(cluster.url())) {
             for (int i = 0; i < 20; i++) {
-                assertThat(store.run(PUT, "notes" + i, "a", "b").join()).containsExactly("a", "b");
+                assertThat(store.run(LuaScript.of(PUT), "notes" + i, "a", "b")).containsExactly("a", "b");
             }
             assertThat(cluster.nodes())
                     .allMatch(node -> !node.commands().keys("app:rl1:notes*").isEmpty());

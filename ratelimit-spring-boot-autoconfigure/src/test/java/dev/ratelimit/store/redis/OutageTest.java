@@ -106,7 +106,9 @@ class OutageTest {
             redis.commands().configSet("requirepass", "first");
 
             app.assertRecovers();
-            assertThat(app.remaining("a")).isEqualTo(998);
+            assertThat(app.remaining("a"))
+                    .as("each of 103 requests counted once")
+                    .isEqualTo(897);
         }
     }
 

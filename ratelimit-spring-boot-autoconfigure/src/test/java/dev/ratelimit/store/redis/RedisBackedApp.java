@@ -81,7 +81,7 @@ final class RedisBackedApp implements AutoCloseable {
     }
 
     RedisStore store() {
-        return (RedisStore) app.bean(Engine.class).store();
+        return (RedisStore) app.bean(Engine.class).sharedStore();
     }
 
     ApplicationThreads threads() {
@@ -95,6 +95,19 @@ final class RedisBackedApp implements AutoCloseable {
         Map<String, Object> details = JsonPath.read(health.body(), "$.components.rateLimit.details");
         assertThat(details).containsEntry("degraded", details.containsKey("reason"));
         return (String) details.get("reason");
+    }
+
+    <T> T bean(Class<T> type) {
+        return app.bean(type);
+    }
+
+    /** What health warns of. */
+    List<String> warnings() {
+        Map<String, Object> details =
+                JsonPath.read(app.get("/actuator/health").body(), "$.components.rateLimit.details");
+        return details.get("warnings") instanceof List<?> warnings
+                ? warnings.stream().map(Object::toString).toList()
+                : List.of();
     }
 
     String awaitFailure() {
@@ -123,10 +136,17 @@ final class RedisBackedApp implements AutoCloseable {
         assertShared();
     }
 
+    /** What has been logged, but for the warning that Redis lost usage. */
+    List<String> log() {
+        return threads.log().stream()
+                .filter(line -> !line.startsWith("WARN Redis has lost usage"))
+                .toList();
+    }
+
     /** Two lines in all, and none from the client. */
     void assertLoggedOneOutage(String cause) {
-        eventually().until(() -> threads.log().size() >= 2);
-        assertThat(threads.log())
+        eventually().until(() -> log().size() >= 2);
+        assertThat(log())
                 .satisfiesExactly(
                         down -> assertThat(down)
                                 .startsWith("ERROR Redis is unusable")

@@ -7,15 +7,14 @@ import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.FallbackStore;
-import dev.ratelimit.store.SystemTicker;
+import dev.ratelimit.support.DirectStore;
+import dev.ratelimit.support.Jvm;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.testservers.Link;
 import dev.ratelimit.testservers.RedisServer;
 import dev.ratelimit.testservers.Workspace;
-import io.lettuce.core.RedisURI;
-import io.lettuce.core.SslOptions;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -35,18 +34,12 @@ class ScriptBatcherTest {
     private static final Limit WIDE = Stores.limit(Algorithm.SLIDING_WINDOW, "1000000/h");
     private static final Duration UNHURRIED = Duration.ofSeconds(60);
 
-    static RedisStore connect(String url, Duration deadline) {
-        return RedisStore.connect(
-                new RedisTarget(List.of(RedisURI.create(url)), SslOptions.create()),
-                "app",
-                deadline,
-                new FallbackStore(new SystemTicker()),
-                new SystemTicker(),
-                false);
+    private static RedisStore connect(String url, Duration deadline) {
+        return Stores.connect(url, deadline);
     }
 
     private static CompletableFuture<Charge> take(RedisStore store, Limit limit) {
-        return store.apply(Stores.charge(Action.TAKE, limit, Stores.key("a"), 1));
+        return new DirectStore(store, true).apply(Stores.charge(Action.TAKE, limit, Stores.key("a"), 1));
     }
 
     private static List<CompletableFuture<Charge>> trickle(RedisStore store, int decisions) {
@@ -117,19 +110,31 @@ class ScriptBatcherTest {
     }
 
     @Scenario
-    void decisionsBeyondTheBoundFallBackAtOnceAndNeverReachRedis() {
+    void decisionsBeyondTheBoundFallBackAtOnceAndNeverReachRedis() throws IOException, InterruptedException {
         try (RedisServer redis = RedisServer.start();
-                RedisStore store = connect(redis.url(), UNHURRIED)) {
-            redis.freeze();
+                Workspace jvm = new Workspace()) {
+            assertThat(jvm.run(Jvm.command("64m", Flood.class, redis.url())))
+                    .contains("bounded true, all counted once true");
+        }
+    }
 
-            List<CompletableFuture<Charge>> answers =
-                    Stream.generate(() -> take(store, WIDE)).limit(60_000).toList();
-
-            long waiting = answers.stream().filter(answer -> !answer.isDone()).count();
-            assertThat(waiting).isBetween(45_000L, 55_000L);
-            redis.thaw();
-            assertThat(joined(answers)).filteredOn(Charge::degraded).hasSize((int) (60_000 - waiting));
-            assertThat(take(store, WIDE).join().remaining()).isEqualTo(WIDE.count() - waiting - 1);
+    /** Asks for more than its heap lets wait, while the link carries nothing. */
+    static final class Flood {
+        public static void main(String[] arguments) {
+            try (Link link = Link.to(URI.create(arguments[0]).getPort());
+                    RedisStore store = connect(link.url(), UNHURRIED)) {
+                link.delay(Duration.ofSeconds(4));
+                List<CompletableFuture<Charge>> answers =
+                        Stream.generate(() -> take(store, WIDE)).limit(40_000).toList();
+                long waiting =
+                        answers.stream().filter(answer -> !answer.isDone()).count();
+                link.delay(Duration.ZERO);
+                long degraded =
+                        joined(answers).stream().filter(Charge::degraded).count();
+                boolean once = degraded == 40_000 - waiting
+                        && take(store, WIDE).join().remaining() == WIDE.count() - waiting - 1;
+                System.out.println("bounded " + (waiting > 25_000 && waiting < 39_000) + ", all counted once " + once);
+            }
         }
     }
 

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.store.redis.CallCounts;
+import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.testservers.RedisServer;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -182,9 +185,10 @@ class KeysTest {
                 () -> app.send("POST", "/one/plain", "a=b", "Content-Type", "application/x-www-form-urlencoded"));
 
         assertThat(requests).allSatisfy(request -> {
-            long before = redis.scriptCalls();
+            CallCounts counts = ((RedisStore) app.bean(Engine.class).sharedStore()).callCounts();
+            long before = counts.calls();
             request.run();
-            assertThat(redis.scriptCalls() - before).isEqualTo(1);
+            assertThat(counts.calls() - before).isEqualTo(1);
         });
     }
 

@@ -215,7 +215,7 @@ class WhichRequestsTest {
     @Test
     void aForwardIsChargedToItsTargetsPolicy() {
         assertThat(app.statuses(3, "/forward")).containsExactly(200, 200, 429);
-        assertThat(charged()).isEqualTo(2);
+        assertThat(charged()).as("the handler that forwards has run each time").isEqualTo(3);
     }
 
     @Test

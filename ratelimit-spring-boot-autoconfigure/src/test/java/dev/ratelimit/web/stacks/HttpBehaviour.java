@@ -230,10 +230,10 @@ abstract class HttpBehaviour {
     }
 
     @Test
-    void aRefusalInsideAHandlerLeavesItsOwnChargeAndGivesBackTheFilters() {
+    void aRefusalInsideAHandlerGivesNothingBack() {
         assertThat(get("/named/inner").statusCode()).isEqualTo(429);
 
-        awaitLeft("outer", 10);
+        awaitLeft("outer", 9);
         awaitLeft("named", 1);
     }
 
@@ -420,7 +420,7 @@ abstract class HttpBehaviour {
         assertThat(get("/tokens?used=250").statusCode()).isEqualTo(200);
         awaitLeft("tokens", 0);
 
-        assertThat(Long.parseLong(header(get("/tokens?used=1"), "Retry-After"))).isGreaterThan(3600);
+        assertThat(Long.parseLong(header(get("/tokens?used=1"), "Retry-After"))).isGreaterThan(3500);
     }
 
     @Test

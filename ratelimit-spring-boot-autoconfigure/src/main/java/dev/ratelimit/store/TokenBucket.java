@@ -5,32 +5,62 @@ import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.RatePeriod;
 
 /**
- * Both buckets. {@code level} is what has been spent and has not drained by {@code stamp}, in permits times the period
+ * {@code level} is what has been spent and has not drained by {@code stamp}, in permits times the period
  * in microseconds, so that it drains by the count each microsecond and no fraction of a permit is ever rounded away.
  * That is exact up to 2^53, and within one part in 10^15 beyond.
  *
  * <p>A token bucket lets the level rise to its capacity. A leaky bucket lets a request go only at level zero. Either
  * books a later turn by letting the level go higher, by as much as drains while the request waits.
  */
-final class Bucket extends CounterState {
+sealed class TokenBucket extends CounterState permits LeakyBucket {
 
     /** Keeps sums of times inside a long, however deep a debt is. */
     private static final double LONGEST_WAIT = 3_650.0 * RatePeriod.DAY;
 
     @Override
+    void followClock(Limit limit, long now) {
+        if (stamp > now + CLOCK_TOLERANCE) {
+            load((double) now, level, 0, NO_PAIRS);
+        }
+    }
+
+    @Override
+    void advance(Limit limit, long now) {
+        if (now > stamp) {
+            level = Math.max(0, level - (now - stamp) * drain(limit));
+            stamp = (double) now;
+        }
+    }
+
+    @Override
     boolean step(Charge charge, long now) {
         Limit limit = charge.limit();
-        double at = Math.max((double) now, stamp);
-        level = Math.max(0, level - (at - stamp) * drain(limit));
-        stamp = at;
+        long time = timeOf(charge, now);
+        advance(limit, time);
         boolean fits = fits(charge, level);
-        double undrained = Math.max(0, charge.stamp - at) * drain(limit);
-        level = Math.max(
-                0, level + Math.max(added(charge, fits) * limit.period().micros(), -undrained));
+        double added = added(charge, fits) * limit.period().micros();
+        if (added < 0) {
+            refund(-added, (double) charge.stamp, drain(limit));
+        } else if (time < now) {
+            level = Math.min(level + added, Math.max(level, Math.max(added, charge.highestWrittenLevel())));
+            advance(limit, now);
+        } else {
+            level += added;
+        }
         return fits;
     }
 
-    private static double drain(Limit limit) {
+    /** Takes off no more than is left of a charge that drains by {@code end}, or it would free others' use. */
+    void refund(double amount, double end, double drain) {
+        level = Math.max(0, level - Math.min(amount, Math.max(0, end - stamp) * drain));
+    }
+
+    @Override
+    double used(Limit limit, long now) {
+        return level / limit.period().micros();
+    }
+
+    static double drain(Limit limit) {
         return (double) Math.max(1, limit.count());
     }
 
@@ -60,7 +90,7 @@ final class Bucket extends CounterState {
         return Math.max(0, Math.min(charge.maxDelay(), (long) Math.ceil(ahead / drain(limit))));
     }
 
-    /** When the charge will have drained. A refund takes no more than is left of it, or it would free others' use. */
+    /** When the charge will have drained. */
     @Override
     long refundStamp(Charge charge) {
         return charge.resetAt;

@@ -1,0 +1,101 @@
+package dev.ratelimit.config;
+
+import dev.ratelimit.store.redis.NodeAddress;
+import dev.ratelimit.store.redis.RedisTarget;
+import dev.ratelimit.store.redis.RedisTarget.Credentials;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisCredentials;
+import io.lettuce.core.RedisCredentialsProvider;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
+import io.lettuce.core.SslVerifyMode;
+import io.lettuce.core.resource.SocketAddressResolver;
+import io.netty.handler.ssl.JdkSslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
+import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.security.GeneralSecurityException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocketFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+/** Reads a Lettuce connection factory. It is loaded only in an application that has Lettuce. */
+final class LettuceFactories {
+
+    private static final Duration LONGEST_WAIT_FOR_CREDENTIALS = Duration.ofSeconds(10);
+
+    private LettuceFactories() {}
+
+    static @Nullable RedisTarget targetOf(LettuceConnectionFactory factory) {
+        // No getter tells a static primary and replicas from the default of localhost.
+        RedisConfiguration given =
+                (RedisConfiguration) new DirectFieldAccessor(factory).getPropertyValue("configuration");
+        RedisConfiguration where = given != null ? given : factory.getStandaloneConfiguration();
+        RedisTarget plain = ConnectionFactories.targetOf(where);
+        if (plain == null) {
+            return null;
+        }
+        LettuceClientConfiguration client = factory.getClientConfiguration();
+        return new RedisTarget(
+                plain.seeds(),
+                plain.sentinels(),
+                plain.database(),
+                client.getRedisCredentialsProviderFactory()
+                        .map(providers -> providers.createCredentialsProvider(where))
+                        .map(LettuceFactories::credentials)
+                        .orElse(plain.credentials()),
+                client.isUseSsl() ? tls(client) : null,
+                client.getClientResources()
+                        .map(resources -> resolver(resources.socketAddressResolver()))
+                        .orElse(plain.resolver()));
+    }
+
+    private static Supplier<Credentials> credentials(RedisCredentialsProvider provider) {
+        return () -> {
+            RedisCredentials current = provider.resolveCredentials().block(LONGEST_WAIT_FOR_CREDENTIALS);
+            return current == null ? Credentials.NONE : Credentials.of(current.getUsername(), current.getPassword());
+        };
+    }
+
+    private static UnaryOperator<NodeAddress> resolver(SocketAddressResolver resolver) {
+        return node -> resolver.resolve(RedisURI.create(node.host(), node.port())) instanceof InetSocketAddress mapped
+                ? new NodeAddress(mapped.getHostString(), mapped.getPort())
+                : node;
+    }
+
+    private static RedisTarget.Tls tls(LettuceClientConfiguration client) {
+        SslOptions options =
+                client.getClientOptions().map(ClientOptions::getSslOptions).orElseGet(SslOptions::create);
+        return new RedisTarget.Tls(
+                () -> sockets(options, client.getVerifyMode()),
+                parameters -> {
+                    SSLParameters own = options.createSSLParameters();
+                    Optional.ofNullable(own.getCipherSuites()).ifPresent(parameters::setCipherSuites);
+                    Optional.ofNullable(own.getProtocols()).ifPresent(parameters::setProtocols);
+                    Optional.ofNullable(own.getServerNames()).ifPresent(parameters::setServerNames);
+                },
+                client.getVerifyMode() == SslVerifyMode.FULL);
+    }
+
+    private static SSLSocketFactory sockets(SslOptions options, SslVerifyMode verification) {
+        try {
+            SslContextBuilder context = options.createSslContextBuilder().sslProvider(SslProvider.JDK);
+            if (verification == SslVerifyMode.NONE) {
+                context.trustManager(InsecureTrustManagerFactory.INSTANCE);
+            }
+            return ((JdkSslContext) context.build()).context().getSocketFactory();
+        } catch (IOException | GeneralSecurityException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}
