@@ -19,6 +19,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.ratelimit</groupId>
       <artifactId>ratelimit-spring-boot-starter</artifactId>
     </dependency>

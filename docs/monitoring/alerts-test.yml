@@ -90,3 +90,16 @@ tests:
             exp_annotations: { summary: "Traffic under policy surge is over three times, or under a third of, last week's" }
           - exp_labels: { job: shop, policy: slump, severity: info }
             exp_annotations: { summary: "Traffic under policy slump is over three times, or under a third of, last week's" }
+
+  - name: evicted keys fire, and a slow Redis does not
+    interval: 1m
+    input_series:
+      - { series: 'ratelimit_warnings_total{job="shop",cause="redis-evicted"}', values: 0x5 40x5 }
+      - { series: 'ratelimit_warnings_total{job="shop",cause="memory-full"}', values: 0x11 }
+      - { series: 'ratelimit_warnings_total{job="shop",cause="redis-slow"}', values: 0+3x11 }
+    alert_rule_test:
+      - alertname: RateLimitForgettingUsage
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { job: shop, cause: redis-evicted, severity: warning }
+            exp_annotations: { summary: "Callers of shop are getting fresh allowances for lack of memory (redis-evicted)" }

@@ -15,6 +15,14 @@ groups:
         annotations:
           summary: "{{ $labels.job }} is deciding without Redis, so its limits are not shared"
 
+      - alert: RateLimitForgettingUsage
+        expr: >
+          sum by (job, cause) (increase(ratelimit_warnings_total{cause=~"memory-full|redis-evicted"}[10m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "Callers of {{ $labels.job }} are getting fresh allowances for lack of memory ({{ $labels.cause }})"
+
       - alert: RateLimitPolicySaturated
         expr: >
           sum by (job, policy) (rate(ratelimit_decisions_total{outcome="refused"}[5m])) > 1

@@ -20,7 +20,7 @@ record Options(
             Set.of("contenders", "rounds", "seconds", "warm-up", "short", "cycles", "help");
     private static final List<String> SHORT_SCENARIOS =
             List.of("many-keys", "three-limits", "hot-key", "one-thread", "flood");
-    private static final String SHORT_CONTENDERS = "ours*,lua,bucket4j-batching,bucket4j-delayed,bucket4j-local,none";
+    private static final String SHORT_CONTENDERS = "ours*,lua*,bucket4j-batching,bucket4j-delayed,bucket4j-local,none";
 
     static Options parse(String... args) {
         ApplicationArguments given = new DefaultApplicationArguments(args);

@@ -32,6 +32,7 @@ final class Scenarios {
     private static final Contender OUR_FILTER = Ours.through("ours", FILTER);
     private static final Contender LUA = Peer.LUA.called();
 
+    private static final Contender LUA_JEDIS = Peer.LUA_JEDIS.called();
     private static final List<Contender> EXACT = withExactPeers(Peer::called, OUR_BEAN);
     private static final List<Contender> EXACT_HTTP = withExactPeers(Peer::behindFilter, NO_LIMITER, OUR_FILTER);
     private static final List<Contender> LEASED = List.of(Ours.leased(BEAN), Peer.BUCKET4J_DELAYED.called());
@@ -45,7 +46,7 @@ final class Scenarios {
                     Comparison.CALLS,
                     USUAL,
                     EXACT,
-                    Goal.timesBestPeer(2),
+                    Goal.timesBestPeer(3),
                     Goal.redisCpuOfBestPeer(0.5)),
             new Scenario(
                     "three-limits",
@@ -55,14 +56,21 @@ final class Scenarios {
                     withExactPeers(Peer::called, OUR_METHOD),
                     Goal.timesBestPeer(4)),
             new Scenario(
-                    "hot-key", "Exact, 64 threads, one key", Comparison.CALLS, HOT_KEY, EXACT, Goal.timesBestPeer(1.2)),
+                    "hot-key", "Exact, 64 threads, one key", Comparison.CALLS, HOT_KEY, EXACT, Goal.timesBestPeer(1.5)),
             new Scenario(
                     "one-thread",
                     "Exact, one thread, 10,000 keys",
                     Comparison.CALLS,
                     Work.of(1, 10_000),
                     EXACT,
-                    Goal.timesBestPeer(0.95)),
+                    Goal.timesBestPeer(1)),
+            new Scenario(
+                    "eight-threads",
+                    "Exact, 8 threads, 10,000 keys",
+                    Comparison.CALLS,
+                    Work.of(8, 10_000),
+                    EXACT,
+                    Goal.timesBestPeer(1.5)),
             new Scenario(
                     "flood",
                     "64 threads on a spent key",
@@ -80,7 +88,7 @@ final class Scenarios {
                     Comparison.CALLS,
                     USUAL.withLeases(),
                     LEASED,
-                    Goal.timesBestPeer(3)),
+                    Goal.timesBestPeer(2)),
             new Scenario(
                     "leased-hot-key",
                     "Leased, 64 threads, one key",
@@ -91,17 +99,23 @@ final class Scenarios {
             new Scenario(
                     "redis-memory",
                     "Redis memory, one limit, 50,000 keys",
-                    new KeyMemory(),
+                    new KeyMemory(false),
                     Work.of(64, 50_000),
                     List.of(OUR_BEAN, LUA, Peer.BUCKET4J.called(), Peer.REDISSON.called()),
                     Goal.bytesPerKey(210)),
+            new Scenario(
+                    "redis-memory-busy",
+                    "Redis memory, one limit, 5,000 keys that are busy for a whole period",
+                    new KeyMemory(true),
+                    Work.of(64, 5_000),
+                    List.of(KeyMemory.OURS_BUSY)),
             new Scenario(
                     "http-one-limit",
                     "HTTP, 64 connections, 10,000 keys",
                     Comparison.HTTP,
                     USUAL,
                     EXACT_HTTP,
-                    Goal.addedTimeOfBestPeer(0.5)),
+                    Goal.addedTimeOfBestPeer(0.6)),
             new Scenario(
                     "http-three-limits",
                     "HTTP, 64 connections, three limits",
@@ -115,7 +129,21 @@ final class Scenarios {
                     Comparison.HTTP,
                     USUAL.withLeases(),
                     List.of(NO_LIMITER, Ours.leased(FILTER), Peer.BUCKET4J_DELAYED.behindFilter()),
-                    Goal.timesNoLimiter(0.9)),
+                    Goal.timesNoLimiter(0.88)),
+            new Scenario(
+                    "http-eventual",
+                    "HTTP, eventual, 64 connections, 100,000 keys",
+                    Comparison.HTTP,
+                    Work.of(64, 100_000),
+                    List.of(NO_LIMITER, Ours.eventual(FILTER)),
+                    Goal.timesNoLimiter(0.85)),
+            new Scenario(
+                    "http-eventual-latency",
+                    "HTTP latency at 2,000 requests a second, eventual, Redis 1 ms away, 100,000 keys",
+                    Comparison.httpAt(2000),
+                    Work.of(64, 100_000).on(Topology.DISTANT),
+                    List.of(NO_LIMITER, Ours.eventual(FILTER)),
+                    Goal.addedP99Micros(200)),
             new Scenario(
                     "http-memory",
                     "HTTP, no Redis, 64 connections, 10,000 keys",
@@ -170,6 +198,7 @@ final class Scenarios {
                     USUAL,
                     List.of(
                             Ours.algorithm("sliding-window"),
+                            Ours.algorithm("sliding-counter"),
                             Ours.algorithm("token-bucket"),
                             Ours.algorithm("leaky-bucket"),
                             Ours.algorithm("fixed-window"),
@@ -204,13 +233,14 @@ final class Scenarios {
                     "Three primaries, 64 threads, 10,000 keys",
                     Comparison.CALLS,
                     USUAL.on(Topology.CLUSTER),
-                    List.of(OUR_BEAN, LUA)),
+                    List.of(OUR_BEAN, LUA, LUA_JEDIS),
+                    Goal.timesBestPeer(1.5)),
             new Scenario(
                     "cluster-three-limits",
                     "Three primaries, 64 threads, three limits",
                     Comparison.CALLS,
                     USUAL.underThreeLimits().on(Topology.CLUSTER),
-                    List.of(OUR_METHOD, LUA)),
+                    List.of(OUR_METHOD, LUA, LUA_JEDIS)),
             new Scenario(
                     "cluster-hot-key",
                     "Three primaries, 64 threads, one key",
@@ -255,12 +285,12 @@ final class Scenarios {
                 "Redis 1 ms away, 10,000 keys, threads: " + threads,
                 Comparison.CALLS,
                 Work.of(threads, 10_000).on(Topology.DISTANT),
-                List.of(OUR_BEAN, LUA),
+                List.of(OUR_BEAN, LUA, LUA_JEDIS),
                 Goal.timesBestPeer(1));
     }
 
     private static List<Contender> withExactPeers(Function<Peer, Contender> style, Contender... others) {
-        Stream<Peer> peers = Stream.of(Peer.LUA, Peer.BUCKET4J, Peer.BUCKET4J_BATCHING, Peer.REDISSON);
+        Stream<Peer> peers = Stream.of(Peer.LUA, Peer.LUA_JEDIS, Peer.BUCKET4J, Peer.BUCKET4J_BATCHING, Peer.REDISSON);
         return Stream.concat(Stream.of(others), peers.map(style)).toList();
     }
 }

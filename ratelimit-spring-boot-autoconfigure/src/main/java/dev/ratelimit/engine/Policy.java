@@ -255,7 +255,9 @@ public final class Policy {
         return List.of();
     }
 
-    /** The value; null if there is no expression or it throws, unless a bean threw, which gives a {@link BeanFailure}. */
+    /**
+     * The value; null if there is no expression or it throws, unless a bean threw, which gives a {@link BeanFailure}.
+     */
     private @Nullable Object evaluate(
             @Nullable Expression expression, ExpressionRoot root, @Nullable ClientKey resolved) {
         if (expression == null) {

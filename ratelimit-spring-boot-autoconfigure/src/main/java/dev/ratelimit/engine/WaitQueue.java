@@ -59,7 +59,9 @@ final class WaitQueue {
         return !Thread.currentThread().isInterrupted();
     }
 
-    /** Completes with true after the time; with false if there is no place, it is abandoned, or the application stops. */
+    /**
+     * Completes with true after the time; with false if there is no place, it is abandoned, or the application stops.
+     */
     CompletableFuture<Boolean> schedule(ClientKey key, long micros, CompletableFuture<Boolean> abandoned) {
         if (abandoned.isDone() || !enter(key)) {
             return completedFuture(false);

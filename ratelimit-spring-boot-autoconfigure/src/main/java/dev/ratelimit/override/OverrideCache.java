@@ -7,9 +7,9 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * This instance's copy of the stored fields. The store's are taken as they are, so that deleting them lasts; but if Redis has restarted empty or failed over to a
- * replica that lagged, the higher revision wins and the copy is written back. Revisions follow the
- * clock, so that a change made after such a loss still outranks every copy from before it.
+ * This instance's copy of the stored fields. The store's are taken as they are, so that deleting them lasts; but if
+ * Redis has restarted empty or failed over to a replica that lagged, the higher revision wins and the copy is written
+ * back. Revisions follow the clock, so that a change made after such a loss still outranks every copy from before it.
  */
 final class OverrideCache {
 

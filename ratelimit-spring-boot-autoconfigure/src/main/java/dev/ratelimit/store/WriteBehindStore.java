@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Counts without waiting for the shared store: it goes on from each key's last reading, and writes the usage there
- * later, exactly once. That serves an outage, under each policy's {@code on-failure}, and {@code consistency: eventual}.
+ * later, exactly once. That serves an outage, under each policy's {@code on-failure}, and {@code consistency:
+ * eventual}.
  */
 final class WriteBehindStore implements SharedStore.Listener {
 

@@ -29,7 +29,10 @@ public final class HttpLimiter {
     /** Where an adapter asks. */
     public enum Stage {
         BEFORE_AUTHENTICATION,
-        /** Straight afterwards, if it {@link #awaitsIdentity}. Telling a password from none can cost a session's look-up. */
+        /**
+         * Straight afterwards, if it {@link #awaitsIdentity}. Telling a password from none can cost a session's
+         * look-up.
+         */
         BEFORE_PASSWORD_CHECK,
         /** It also sees where a filter or a forward has sent the request, and so may come more than once. */
         AFTER_AUTHENTICATION,
@@ -132,7 +135,8 @@ public final class HttpLimiter {
         PasswordAttempts.Attempt attempt = passwords.begin(request, request.sessionIdentity());
         request.attempt = attempt;
         ExpressionRoot root = new ExpressionRoot(request, attempt::guess);
-        return attempt.borrowsAddress()
+        // Without Spring Security the header may be no password at all, and the address's charge can then stand.
+        return attempt.borrowsAddress() && isSecured()
                 ? request.reservation().prepareUnknownPassword(request.due, root)
                 : request.reservation().prepare(List.of(), request.due, root);
     }

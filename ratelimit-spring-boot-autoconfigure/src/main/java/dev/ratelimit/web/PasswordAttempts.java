@@ -17,7 +17,8 @@ import org.springframework.util.StringUtils;
 /**
  * A request that may carry a password must be refused before the password is checked, when nobody knows yet who it is
  * from. So it is charged on a guess: as the user that its session or its credentials were last seen to be, else as its
- * address, which for credentials in a header has an allowance apart from its other requests. Someone always pays, so no guess is free; and a right guess needs no second call to the store.
+ * address, which for credentials in a header has an allowance apart from its other requests. Someone always pays, so no
+ * guess is free; and a right guess needs no second call to the store.
  */
 final class PasswordAttempts {
 

@@ -29,12 +29,32 @@ abstract class EndpointContract {
                 .with("ratelimit.admin.enabled=true")
                 .policy("changed", "limit=2/h")
                 .policy("forms", "limit=2/h")
+                .policy("quota", "limit=2/m, 5/month")
                 .policy("strict", "limit=2/h", "algorithm=sliding-log"));
     }
 
     @AfterAll
     void stop() {
         client.close();
+    }
+
+    @Test
+    void anOverrideReplacesTheLimitOfItsPeriodOrTheShortestAndLongerOnesGoOnCounting() {
+        client.change("quota", "{'key': 'a', 'limit': '5000/m'}");
+        assertThat(client.admitted(9, "quota", "a")).isEqualTo(5);
+
+        client.change("quota", "{'limit': '5000/s'}");
+        assertThat(client.admitted(9, "quota", "b")).isEqualTo(5);
+    }
+
+    @Test
+    void theBodyCannotNameAnotherPolicy() {
+        assertThat(client.post("quota", "{'mode': 'off', 'policyInPath': 'strict'}")
+                        .statusCode())
+                .isEqualTo(400);
+
+        client.post("quota", "{'mode': 'enforce', 'path': 'strict'}");
+        assertThat(client.read("/strict").<List<Object>>read("overrides")).isEmpty();
     }
 
     @Test

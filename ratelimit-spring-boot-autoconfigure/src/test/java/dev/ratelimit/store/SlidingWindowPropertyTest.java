@@ -58,7 +58,7 @@ class SlidingWindowPropertyTest {
         long ofWindow = 0;
         long ofLog = 0;
 
-        for (int request = 1; request <= 20_000; request++) {
+        for (int request = 1; request <= 20_000 + 60 * count; request++) {
             clock.advance(traffic.gap(random, request, count));
             long cost = withCostsAndRefunds ? 1 + random.nextLong(Math.max(1, count / 25)) : 1;
             long refund = withCostsAndRefunds && random.nextInt(4) == 0 ? 1 + random.nextLong(cost) : 0;
@@ -85,7 +85,8 @@ class SlidingWindowPropertyTest {
             }
         }
 
-        assertThat(ofWindow).isGreaterThanOrEqualTo(ofLog * 95 / 100);
+        // The run may end just after the log has had one more allowance back.
+        assertThat(ofWindow + count).isGreaterThanOrEqualTo(ofLog * 95 / 100);
     }
 
     /** When what has been admitted will, by an exact count, have fallen to this much. It may have passed. */

@@ -6,16 +6,20 @@ import static dev.ratelimit.web.HttpLimiter.Stage.BEFORE_AUTHENTICATION;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.config.ConfiguredPolicies;
+import dev.ratelimit.engine.DecisionEvent;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.expression.Identity;
 import dev.ratelimit.key.Address;
 import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.support.TestClock;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -122,6 +126,40 @@ class HttpLimiterTest {
         limiter.admit(second, BEFORE_AUTHENTICATION);
         limiter.admit(second, HttpLimiter.Stage.BEFORE_PASSWORD_CHECK);
         assertThat(List.of(usedByAddress("caller"), usedBy("caller", "alice"))).containsExactly(0L, 2L);
+    }
+
+    @Test
+    void aRequestWhoseChargeMovesToItsUserIsCountedAsAllowedOnce() {
+        policy("caller").start(AuthenticationMode.SPRING_SECURITY);
+        List<DecisionEvent> events = new ArrayList<>();
+        configured.registry().get("caller").addListener((event, key) -> events.add(event));
+        Request request = new Request("GET").with("Authorization", BASIC);
+
+        limiter.admit(request, BEFORE_AUTHENTICATION);
+        limiter.admit(request, HttpLimiter.Stage.BEFORE_PASSWORD_CHECK);
+        request.user = "alice";
+        limiter.admit(request, AFTER_AUTHENTICATION);
+
+        assertThat(events).containsExactly(DecisionEvent.ALLOWED);
+    }
+
+    @Test
+    void waitersWhoLeaveGiveUpTheirTurnsAtOnce() {
+        policy("queue", "limit=1/m", "algorithm=leaky-bucket", "max-wait=30m").start(AuthenticationMode.NONE);
+        limiter.admit(new Request("GET"), BEFORE_AUTHENTICATION);
+        List<Request> waiters =
+                Stream.generate(() -> new Request("GET")).limit(20).toList();
+        var waits = waiters.stream()
+                .map(each -> limiter.admitAsync(each, BEFORE_AUTHENTICATION))
+                .toList();
+        assertThat(waits).noneMatch(CompletableFuture::isDone);
+
+        waiters.forEach(limiter::end);
+
+        assertThat(waits).allMatch(CompletableFuture::isDone);
+        clock.advance(RatePeriod.MINUTE);
+        assertThat(limiter.admitAsync(new Request("GET"), BEFORE_AUTHENTICATION))
+                .isCompletedWithValueMatching(refusal -> refusal.get() == null);
     }
 
     @Test

@@ -35,4 +35,8 @@ class PlaygroundController {
     @RateLimited(limit = LIMIT, key = "#visitor", algorithm = "sliding-log")
     @PostMapping("/sliding-log")
     void slidingLog(@RequestParam String visitor) {}
+
+    @RateLimited(limit = LIMIT, key = "#visitor", algorithm = "sliding-counter")
+    @PostMapping("/sliding-counter")
+    void slidingCounter(@RequestParam String visitor) {}
 }

@@ -126,13 +126,13 @@ class PagesTest {
     }
 
     @Test
-    void thePlaygroundStreamsToAllFiveAlgorithms() {
+    void thePlaygroundStreamsToAllSixAlgorithms() {
         browser.get(RunningBookshop.home());
 
         find("#stream").click();
 
         eventually(() -> assertThat(all(".score .allowed"))
-                .hasSize(5)
+                .hasSize(6)
                 .allSatisfy(score -> assertThat(score.getText()).doesNotMatch("[01] allowed")));
         find("#stream").click();
         assertThat(text("#stream")).startsWith("Start");

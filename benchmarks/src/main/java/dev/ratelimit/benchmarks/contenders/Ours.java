@@ -2,6 +2,7 @@ package dev.ratelimit.benchmarks.contenders;
 
 import dev.ratelimit.benchmarks.contenders.Contender.Admits;
 import dev.ratelimit.benchmarks.contenders.Contender.Role;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.LongFunction;
@@ -37,12 +38,29 @@ public final class Ours {
                 allowance -> limitWith(allowance, "consistency", "leased"));
     }
 
+    /** It may admit 5% too many, and never too few. */
+    public static Contender eventual(EntryPoint entryPoint) {
+        return contender(
+                "ours-eventual",
+                entryPoint,
+                new Admits(Setup.TIGHT, Setup.TIGHT * 105 / 100),
+                allowance -> limitWith(allowance, "consistency", "eventual"));
+    }
+
     public static Contender inMemory(EntryPoint entryPoint) {
         return contender(
                 "ours-memory",
                 entryPoint,
                 Admits.THE_ALLOWANCE,
                 allowance -> Map.of(USER + "limit", perPeriod(allowance), "ratelimit.store", "memory"));
+    }
+
+    public static Contender withPeriod(Duration period) {
+        return contender(
+                "ours",
+                EntryPoint.BEAN,
+                Admits.THE_ALLOWANCE,
+                allowance -> Map.of(USER + "limit", allowance + "/" + period.toSeconds() + "s"));
     }
 
     public static Contender sharded() {

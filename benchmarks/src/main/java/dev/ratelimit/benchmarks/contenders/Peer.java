@@ -10,6 +10,7 @@ import java.util.function.Function;
 @SuppressWarnings("ImmutableEnumChecker") // The functions hold no state.
 public enum Peer {
     LUA(LuaBuckets::new),
+    LUA_JEDIS(JedisLuaBuckets::new),
     BUCKET4J(Bucket4jBuckets::plain),
     BUCKET4J_BATCHING(Bucket4jBuckets::batching),
     BUCKET4J_DELAYED(Bucket4jBuckets::delayed),

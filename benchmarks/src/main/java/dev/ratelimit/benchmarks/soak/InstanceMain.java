@@ -2,6 +2,7 @@ package dev.ratelimit.benchmarks.soak;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.ratelimit.benchmarks.contenders.Caller;
 import dev.ratelimit.benchmarks.contenders.EntryPoint;
 import dev.ratelimit.benchmarks.contenders.Ours;
 import dev.ratelimit.benchmarks.contenders.Server;
@@ -15,6 +16,12 @@ final class InstanceMain {
     /** Marks an answer among whatever else the JVM prints. */
     static final String ANSWER = "answer ";
 
+    /** Whose requests count against {@link #QUOTA} as well. */
+    static final Caller QUOTA_CALLER = new Caller("quota", "10.255.0.1");
+
+    /** At the soak's rate it runs out in the middle of the second outage. */
+    static final int QUOTA = 3_000;
+
     enum Question {
         PORT,
         FALLBACKS,
@@ -27,6 +34,10 @@ final class InstanceMain {
     public static void main(String[] args) {
         // A pool that grows under a stall would look like a leak.
         System.setProperty("server.tomcat.threads.min-spare", "200");
+        System.setProperty("ratelimit.policies.quota.paths", "/api/**");
+        System.setProperty("ratelimit.policies.quota.when", "apiKey == '" + QUOTA_CALLER.user() + "'");
+        System.setProperty("ratelimit.policies.quota.key", "global");
+        System.setProperty("ratelimit.policies.quota.limit", QUOTA + "/366d");
         Setup setup = new Setup(args[0], false, "soak", true, Setup.AMPLE);
         try (Server server = (Server) Ours.through("ours", EntryPoint.FILTER).start(setup);
                 Scanner questions = new Scanner(System.in, UTF_8)) {

@@ -18,6 +18,8 @@ public final class Soak {
     /** More than arrive within one deadline, so that no request waits for a connection. */
     private static final int CONNECTIONS = 200;
 
+    private static final int QUOTA_REQUESTS_PER_SECOND = 100;
+
     private static final Duration BEFORE = Duration.ofSeconds(1);
     private static final Duration OUTAGE = Duration.ofSeconds(4);
     private static final Duration AFTER = Duration.ofSeconds(7);
@@ -47,7 +49,7 @@ public final class Soak {
                 runs.add(soak.run(Fault.FROZEN));
                 runs.add(soak.run(Fault.KILLED));
             }
-            SoakReport report = new SoakReport(runs);
+            SoakReport report = new SoakReport(runs, soak.spendQuota());
             System.out.print(report.markdown());
             return report.passed();
         }
@@ -73,6 +75,24 @@ public final class Soak {
                 redis.scriptCalls() - scriptCalls >= instances.size(),
                 total(Question.LIVE_HEAP_BYTES),
                 total(Question.THREADS));
+    }
+
+    /** Asks for more than the quota through a freeze and a restart, and returns how much was admitted. */
+    private long spendQuota() {
+        Duration whole = BEFORE.plus(OUTAGE).plus(AFTER).multipliedBy(2);
+        List<CompletableFuture<LoadResult>> loads = instances.stream()
+                .map(instance -> new LoadGenerator(instance, List.of(InstanceMain.QUOTA_CALLER), CONNECTIONS))
+                .map(generator -> CompletableFuture.supplyAsync(
+                        () -> generator.paced(QUOTA_REQUESTS_PER_SECOND, whole), load -> new Thread(load).start()))
+                .toList();
+        for (Fault fault : List.of(Fault.FROZEN, Fault.KILLED)) {
+            pause(BEFORE);
+            fault.begin(redis);
+            pause(OUTAGE);
+            fault.end(redis);
+            pause(AFTER);
+        }
+        return loads.stream().mapToLong(load -> load.join().admitted()).sum();
     }
 
     private CompletableFuture<LoadResult> startLoad(Instance instance) {

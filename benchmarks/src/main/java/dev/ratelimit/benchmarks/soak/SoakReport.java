@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.function.Predicate;
 
 /** The runs of a soak, and what must hold of them. The first has no fault; then come the cycles. */
-record SoakReport(List<FaultRun> runs) {
+record SoakReport(List<FaultRun> runs, long admittedOfQuota) {
 
     private static final int END_OF_FIRST_CYCLE = 2;
 
@@ -63,6 +63,10 @@ record SoakReport(List<FaultRun> runs) {
                 always(
                         "Back on Redis within 5 s",
                         run -> run.backOnRedis() && run.recovery().toMillis() <= 5000)));
+        checks.add(new Check(
+                "A quota of " + InstanceMain.QUOTA + " through a freeze and a restart ends within 5%: "
+                        + admittedOfQuota,
+                Math.abs(admittedOfQuota - InstanceMain.QUOTA) <= InstanceMain.QUOTA / 20));
         FaultRun settled = runs.get(END_OF_FIRST_CYCLE);
         FaultRun last = runs.get(runs.size() - 1);
         if (runs.size() - 1 > END_OF_FIRST_CYCLE) {

@@ -16,9 +16,9 @@ import redis.clients.jedis.Protocol;
 import redis.clients.jedis.exceptions.JedisDataException;
 
 /**
- * The calls in flight on one connection, whose replies come in order. Any thread may write and any may read, one of each
- * at a time. A caller that waits anyway reads for itself, which saves handing over to another thread and back; replies
- * that nobody waits for are read by the thread in {@link #serve}.
+ * The calls in flight on one connection, whose replies come in order. Any thread may write and any may read, one of
+ * each at a time. A caller that waits anyway reads for itself, which saves handing over to another thread and back;
+ * replies that nobody waits for are read by the thread in {@link #serve}.
  *
  * <p>After its first real failure it is finished.
  */
@@ -139,7 +139,7 @@ final class CallPipeline {
         Runnable rest = null;
         try {
             Call call = inFlight.peek();
-            if (call != null && connection.awaitReply(givesUp)) {
+            if (call != null && awaitReply(call, givesUp)) {
                 rest = read(call);
             }
         } catch (RuntimeException | Error broken) {
@@ -152,6 +152,17 @@ final class CallPipeline {
             rest.run();
         }
         return true;
+    }
+
+    /** From a Redis on the same machine a reply comes sooner than a thread can sleep and wake, so it looks first. */
+    @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on the yield but speed.
+    private boolean awaitReply(Call call, BooleanSupplier givesUp) {
+        while (flushPolicy.nearby()
+                && System.nanoTime() - call.sentAt < FlushPolicy.NEARBY_NANOS
+                && !connection.hasReply()) {
+            Thread.yield();
+        }
+        return connection.awaitReply(givesUp);
     }
 
     private @Nullable Runnable read(Call call) {

@@ -106,6 +106,15 @@ final class Connection {
         return Protocol.read(in);
     }
 
+    /** For the thread that reads: whether {@link #awaitReply} would return at once. Under TLS it may not know. */
+    boolean hasReply() {
+        try {
+            return in.available() > 0;
+        } catch (IOException closed) {
+            return true;
+        }
+    }
+
     /** Whether Redis has sent something that no thread has come to read. */
     boolean hasUnreadReply() {
         try {

@@ -16,7 +16,10 @@ final class FlushPolicy {
     private static final long INTERVAL_NANOS = 1_000_000_000;
 
     /** So many decisions already share a call's fixed cost thinly, and sending them keeps Redis from going idle. */
-    static final int WORTH_A_CALL = Integer.getInteger("worth", 20);
+    static final int WORTH_A_CALL = 20;
+
+    /** Only a Redis on the same machine answers this quickly. */
+    static final long NEARBY_NANOS = 60_000;
 
     private static final int FREE_CALLS = 8;
 
@@ -47,6 +50,11 @@ final class FlushPolicy {
             intervalEndsAt = now + INTERVAL_NANOS;
         }
         slowLink = roundTrip > GAP_NANOS || recentRoundTrip > SLOWED_NANOS;
+    }
+
+    /** For the thread that reads. */
+    boolean nearby() {
+        return roundTrip < NEARBY_NANOS;
     }
 
     boolean slowLink() {

@@ -9,7 +9,9 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One decision on its way to Redis. It completes with null once its charges hold their results, or else with why not. */
+/**
+ * One decision on its way to Redis. It completes with null once its charges hold their results, or else with why not.
+ */
 final class PendingDecision extends CompletableFuture<@Nullable Throwable> {
 
     /** Which other decisions it can share a call with. */
@@ -39,6 +41,9 @@ final class PendingDecision extends CompletableFuture<@Nullable Throwable> {
     /** The thread that waits for it, and may be asked to read its reply. */
     @Nullable
     Thread waiter;
+
+    /** Each charge's key in Redis. The caller's thread works them out, so that the one that writes has less to do. */
+    Script.Key[] keys = {};
 
     private boolean sent;
     private boolean over;

@@ -20,17 +20,15 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
 
 /** The script that decides, and the binary form in which {@code decide.lua} takes charges and returns readings. */
 final class Script {
 
-    static final LuaScript DECIDE = new LuaScript(Stream.of("prelude", "counters", "log", "restore", "decide")
-            .map(name -> LuaScript.resource(Script.class, name + ".lua"))
-            .collect(Collectors.joining()));
+    /** The most that the script's text adds to a call. */
+    static final int MAX_SOURCE_BYTES = 24 * 1_024;
 
     /** The most that one charge adds to a call, with two keys and a reading to restore. */
     static final int MAX_BYTES_PER_CHARGE = 1_024;
@@ -47,54 +45,80 @@ final class Script {
         this.clock = clock;
     }
 
+    Key[] keysOf(List<? extends Charge> charges) {
+        Key[] keys = new Key[charges.size()];
+        for (int i = 0; i < keys.length; i++) {
+            keys[i] = key(charges.get(i).limit().name(), charges.get(i));
+        }
+        return keys;
+    }
+
+    private Key key(String limit, Charge charge) {
+        KeyDigest digest = charge.state().digest();
+        return new Key(names.of(limit, digest), limit.hashCode() + (int) digest.high());
+    }
+
     /** A command, and about how many bytes it takes. */
     record Encoded(CommandArguments command, int bytes) {}
 
-    /** Redis keeps the reply under the entry, if there is one. */
-    Encoded encode(List<PendingDecision> decisions, Journal.@Nullable Entry entry, boolean withSource) {
+    /**
+     * Redis keeps the reply under the entry, if there is one. {@code sent} is the scripts that the connection has sent.
+     */
+    Encoded encode(List<PendingDecision> decisions, Journal.@Nullable Entry entry, Set<LuaScript> sent) {
         RoutingMode routing = decisions.get(0).routing;
         int size = HEADER_BYTES;
         for (PendingDecision decision : decisions) {
             size += decision.charges.size() * CHARGE_BYTES;
             size += decision.charges.get(0) instanceof Restoration restoration ? restorationBytes(restoration) : 0;
         }
-        ByteBuffer out = header(size, entry == null ? 0 : entry.number());
+        byte[] input = new byte[size];
+        ByteBuffer out = header(input, entry == null ? 0 : entry.number());
         Keys keys = new Keys(decisions.size(), entry);
+        int parts = 0;
         for (PendingDecision decision : decisions) {
             for (int i = 0; i < decision.charges.size(); i++) {
-                write(out, decision.charges.get(i), i == decision.charges.size() - 1, keys, routing);
+                parts |= write(
+                        out,
+                        decision.charges.get(i),
+                        decision.keys[i],
+                        i == decision.charges.size() - 1,
+                        keys,
+                        routing);
             }
         }
         // A cluster refuses to be told of keys in several slots, though a script may use them.
         int declared = routing == RoutingMode.SAME_NODE ? 1 : keys.all.size();
-        CommandArguments command = DECIDE.command(withSource, declared);
+        LuaScript script = ScriptParts.script(parts);
+        boolean withSource = !sent.contains(script) && sent.add(script);
+        CommandArguments command = script.command(withSource, declared);
         for (int i = 0; i < keys.all.size(); i++) {
             command.add(keys.all.get(i));
             size += keys.all.get(i).length + 8;
             if (i == declared - 1) {
-                command.add(out.array());
+                command.add(input);
             }
         }
-        return new Encoded(command, size + 128 + (withSource ? DECIDE.sourceBytes() : 0));
+        return new Encoded(command, size + 128 + (withSource ? script.sourceBytes() : 0));
     }
 
-    private ByteBuffer header(int size, long number) {
-        return ByteBuffer.allocate(size)
+    private ByteBuffer header(byte[] input, long number) {
+        return ByteBuffer.wrap(input)
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .putDouble((double) number)
                 .putDouble((double) clock.forScript())
                 .putDouble((double) clock.graceMillis());
     }
 
+    /** Returns the parts of the script that the charge needs. */
     @SuppressWarnings("EnumOrdinal") // The script and this class always ship together.
-    private void write(ByteBuffer out, Charge charge, boolean last, Keys keys, RoutingMode routing) {
+    private int write(ByteBuffer out, Charge charge, Key key, boolean last, Keys keys, RoutingMode routing) {
         Limit limit = charge.limit();
         out.put((byte) charge.action().ordinal());
         out.put((byte) limit.algorithm().ordinal());
         out.put((byte) (last ? 1 : 0));
-        out.putShort(keys.position(limit.name(), charge.state().digest()));
+        out.putShort(keys.position(key));
         String other = otherName(charge, routing);
-        out.putShort(other == null ? 0 : keys.position(other, charge.state().digest()));
+        out.putShort(other == null ? 0 : keys.position(key(other, charge)));
         out.putDouble((double)
                 (charge instanceof Restoration each ? restorationBytes(each) - Double.BYTES : charge.amount()));
         out.putDouble(charge.action().asks() ? charge.threshold() : (double) charge.stamp());
@@ -111,6 +135,7 @@ final class Script {
             out.putDouble((double) restoration.emptiedAt()).put((byte) (numbers.length - 2));
             Arrays.stream(numbers).forEach(out::putDouble);
         }
+        return ScriptParts.of(charge, other != null);
     }
 
     private static int restorationBytes(Restoration restoration) {
@@ -129,8 +154,9 @@ final class Script {
 
     /** Fetches the reply to a call; null if that never ran, which it then never will. */
     byte @Nullable [] replyTo(Journal.Entry entry, Commands redis) {
-        byte[] reply = (byte[]) requireNonNull(DECIDE.run(redis, entry.key(), (Object)
-                header(HEADER_BYTES, entry.number()).array()));
+        byte[] input = new byte[HEADER_BYTES];
+        header(input, entry.number());
+        byte[] reply = (byte[]) requireNonNull(ScriptParts.script(0).run(redis, entry.key(), (Object) input));
         return reply.length > REPLY_HEADER_BYTES ? reply : null;
     }
 
@@ -177,7 +203,7 @@ final class Script {
     }
 
     /** A call's keys, each named once. */
-    private final class Keys {
+    private static final class Keys {
 
         final List<byte[]> all;
         private final Map<Key, Short> positions;
@@ -191,14 +217,26 @@ final class Script {
         }
 
         /** It counts from 1, as Lua does. */
-        short position(String limit, KeyDigest digest) {
-            Short known = positions.putIfAbsent(new Key(limit, digest), (short) (all.size() + 1));
+        short position(Key key) {
+            Short known = positions.putIfAbsent(key, (short) (all.size() + 1));
             if (known == null) {
-                all.add(names.of(limit, digest));
+                all.add(key.name);
             }
             return known != null ? known : (short) all.size();
         }
     }
 
-    private record Key(String limit, KeyDigest digest) {}
+    @SuppressWarnings("ArrayRecordComponent") // It compares the array's contents.
+    record Key(byte[] name, int hash) {
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Key that && Arrays.equals(name, that.name);
+        }
+
+        @Override
+        public int hashCode() {
+            return hash;
+        }
+    }
 }

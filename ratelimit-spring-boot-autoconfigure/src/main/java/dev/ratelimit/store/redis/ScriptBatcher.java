@@ -9,6 +9,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -33,8 +35,10 @@ final class ScriptBatcher {
     /** The most deadlines that a decision which holds no thread waits behind others that Redis is answering. */
     private static final int MOST_DEADLINES_IN_QUEUE = 20;
 
-    /** With so many callers, the answer has often come by a thread's next turn, and sleeping would cost more. */
-    private static final int BUSY_CALLERS = Integer.getInteger("busy", 24);
+    /** With so many callers, the answer comes within a few of a thread's turns, and sleeping would cost more. */
+    private static final int BUSY_CALLERS = 24;
+
+    private static final int YIELDS = 30;
 
     private final CallPipeline pipeline;
     private final RedisParts parts;
@@ -48,7 +52,7 @@ final class ScriptBatcher {
     private final AtomicInteger callers = new AtomicInteger();
     private final AtomicBoolean flushDue = new AtomicBoolean();
 
-    private volatile boolean scriptSent;
+    private final Set<LuaScript> scriptsSent = ConcurrentHashMap.newKeySet();
     private volatile Journal.@Nullable Entry lastAnswered;
     private volatile long fullCallAnsweredAt = Long.MIN_VALUE / 2;
 
@@ -98,7 +102,7 @@ final class ScriptBatcher {
         if (!enqueue(decision)) {
             return;
         }
-        boolean busy = callers.incrementAndGet() > BUSY_CALLERS;
+        int yields = callers.incrementAndGet() > BUSY_CALLERS && !flushPolicy.slowLink() ? YIELDS : 0;
         boolean interrupted = false;
         flush();
         BooleanSupplier done = decision::isDone;
@@ -106,8 +110,7 @@ final class ScriptBatcher {
             if (pipeline.readOne(done)) {
                 continue;
             }
-            if (busy) {
-                busy = false;
+            if (yields-- > 0) {
                 Thread.yield();
             } else {
                 LockSupport.park(this);
@@ -129,6 +132,7 @@ final class ScriptBatcher {
             return false;
         }
         decision.deadline = pipeline.local(decision.deadline);
+        decision.keys = parts.script().keysOf(decision.charges);
         queue.add(decision);
         Throwable failure = pipeline.failure();
         if (failure != null) {
@@ -142,8 +146,7 @@ final class ScriptBatcher {
         // Whatever is sent to a Redis that is late would only have to be undone.
         return calls == 0
                 || (flushPolicy.allows(calls, queued.get())
-                        && pipeline.room()
-                                > 4 * Script.MAX_BYTES_PER_CHARGE + (scriptSent ? 0 : Script.DECIDE.sourceBytes())
+                        && pipeline.room() > 4 * Script.MAX_BYTES_PER_CHARGE + Script.MAX_SOURCE_BYTES
                         && !pipeline.isLate());
     }
 
@@ -175,7 +178,11 @@ final class ScriptBatcher {
     }
 
     private void writeBatch() {
-        int most = Math.max(1, Math.min(MAX_CHARGES_PER_CALL, pipeline.room() / Script.MAX_BYTES_PER_CHARGE));
+        int most = Math.max(
+                1,
+                Math.min(
+                        MAX_CHARGES_PER_CALL,
+                        (pipeline.room() - Script.MAX_SOURCE_BYTES) / Script.MAX_BYTES_PER_CHARGE));
         List<PendingDecision> batch = new ArrayList<>();
         boolean mixed = false;
         int polled = 0;
@@ -209,8 +216,7 @@ final class ScriptBatcher {
                 : journal.open(first.routing == RoutingMode.SAME_SLOT ? first.slot() : homeSlot.getAsInt());
         Batch batch = new Batch(decisions, entry, backlogged);
         try {
-            Script.Encoded encoded = parts.script().encode(decisions, entry, !scriptSent);
-            scriptSent = true;
+            Script.Encoded encoded = parts.script().encode(decisions, entry, scriptsSent);
             parts.callCounts().sent(decisions.size());
             pipeline.write(batch, encoded.command(), encoded.bytes());
         } catch (RuntimeException | Error failure) {
@@ -308,7 +314,7 @@ final class ScriptBatcher {
         private Runnable onError(Throwable error) {
             RoutingMode routing = decisions.get(0).routing;
             if (error instanceof JedisNoScriptException) {
-                scriptSent = false;
+                scriptsSent.clear();
                 return this::sendAgain;
             }
             // A cluster then tries slot by slot, which meets the error again if it is not one of routing.

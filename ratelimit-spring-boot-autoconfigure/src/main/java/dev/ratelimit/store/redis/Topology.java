@@ -17,7 +17,9 @@ sealed interface Topology extends Commands permits SingleServer, Sentinel, Clust
     @Nullable
     NodeClient clientOf(int slot);
 
-    /** Starts to follow changes and to repair broken connections. The result tells when that is over; it never fails. */
+    /**
+     * Starts to follow changes and to repair broken connections. The result tells when that is over; it never fails.
+     */
     CompletableFuture<?> maintain();
 
     /** Why some decisions are falling back, or null. */

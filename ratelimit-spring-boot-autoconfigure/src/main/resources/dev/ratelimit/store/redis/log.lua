@@ -1,6 +1,10 @@
 -- The twin of SlidingLog in Java. A log is a sorted set of (time, amount) entries scored by time, and one member that
 -- holds their sum as a negative score. It can be long, so it is changed in place instead of being read whole.
 
+local function whole(value)
+  return format('%d', floor(value))
+end
+
 local function move_log(key, by)
   local entries = call('ZRANGE', key, '1', '-1')
   call('ZREMRANGEBYSCORE', key, '1', '+inf')
@@ -10,7 +14,7 @@ local function move_log(key, by)
   end
 end
 
-local function read_log(key, added, asks, bound, period, adds, holds_slots)
+function read_log(key, added, asks, bound, period, adds, holds_slots)
   local total = redis.pcall('ZSCORE', key, 'total')
   if type(total) == 'table' then
     -- A foreign value is replaced; any other error, such as a denied command, is a failure of the store.
@@ -66,7 +70,7 @@ local function read_log(key, added, asks, bound, period, adds, holds_slots)
   return fits, newest, total, blocking
 end
 
-local function change_log(key, time, by, period)
+function change_log(key, time, by, period)
   local score = whole(time)
   local entry = call('ZRANGEBYSCORE', key, score, score)[1]
   local before = entry and unpack_struct('<d', entry, 9) or 0
@@ -83,7 +87,7 @@ local function change_log(key, time, by, period)
     call('ZADD', key, score, pack('<dd', time, after))
   end
   if by > 0 then
-    call('PEXPIRE', key, millis_until(max(time, now) + period))
+    call('PEXPIRE', key, whole((max(time, now) + period - now) / 1000 + 1 + grace))
   end
 end
 

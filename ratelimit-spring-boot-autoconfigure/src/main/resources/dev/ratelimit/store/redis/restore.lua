@@ -1,12 +1,4 @@
--- Usage that is carried over: from format 1, and from an instance's memory after Redis has lost it.
-
--- The sliding window that has as much in use as these two counters, or nil if that is nothing.
-local function window_of_counters(stored, period)
-  local _, start, current, previous = unpack_struct(HEAD, (select(2, step(sliding_counter, stored, 0, false, 0, period))))
-  local fading = carried(start, previous, period)
-  local older = fading > 0 and pack(PAIR, min(start, now - 1), fading) or ''
-  return current + fading > 0 and pack(HEAD, #older / 8 + 1, now, current + fading, now) .. older or nil
-end
+-- Puts back an instance's last reading of a key, after Redis has lost it.
 
 -- A note beside the key tells later instances which reading has been put back: when the note was made, when the
 -- reading was, and the reading. It must outlast the time in which an emptied Redis is taken to hold only new usage.
@@ -25,10 +17,11 @@ local function kept_through_loss(note, read_at, emptied_at)
 end
 
 -- The remembered reading with what has been used since the loss, and its expiry; nil if there is nothing to put back.
-local function restored_counter(counter, stored, remembered, kept, period, a, b)
+local function restored_counter(algorithm, stored, remembered, kept, period, a, b)
+  local counter = counters[algorithm]
   local is_bucket = counter == token_bucket or counter == leaky_bucket
   local function used(value)
-    return select(5, step(counter, value, 0, false, 0, period, a, b)) / (is_bucket and period or 1)
+    return select(5, step(algorithm, value, 0, false, 0, period, a, b)) / (is_bucket and period or 1)
   end
   if kept == true and used(remembered) <= used(stored) then
     return nil
@@ -37,7 +30,7 @@ local function restored_counter(counter, stored, remembered, kept, period, a, b)
   -- Less than nothing has been used since, if refunds have arrived. They are for the newest usage.
   local _, stamp, _, last = unpack_struct(HEAD, remembered)
   local bound = since >= 0 and 0 or counter == sliding_window and last or is_bucket and now + period or stamp
-  local _, value, expiry = step(counter, remembered, since, false, bound, period, a, b)
+  local _, value, expiry = step(algorithm, remembered, since, false, bound, period, a, b)
   return value, expiry ~= true and expiry or counter == fixed_window and stamp or now + 2 * period
 end
 
@@ -50,3 +43,16 @@ local function restore_log(key, remembered, kept, period)
   end
   return missing > 0 or kept ~= true
 end
+
+-- Returns the key's new value and its expiry, if it has one, and the note's.
+function restore(algorithm, key, stored, note, remembered, read_at, emptied_at, period, a, b)
+  local kept, noted_at = kept_through_loss(note, read_at, emptied_at)
+  local value, expiry
+  if kept ~= nil and counters[algorithm] then
+    value, expiry = restored_counter(algorithm, stored, remembered, kept, period, a, b)
+  end
+  if value or kept ~= nil and not counters[algorithm] and restore_log(key, remembered, kept, period) then
+    return value, expiry, pack(PAIR, noted_at, read_at) .. remembered, noted_at + NOTE_LIFE
+  end
+end
+

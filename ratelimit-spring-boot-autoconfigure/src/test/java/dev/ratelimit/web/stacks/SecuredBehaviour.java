@@ -16,6 +16,7 @@ import java.nio.charset.StandardCharsets;
 import java.security.Principal;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -255,6 +256,37 @@ abstract class SecuredBehaviour {
     }
 
     @Test
+    void anonymousRequestsThatSpendAnAddressDoNotLockOutAUserWhoIsNewToThisInstance() {
+        assertThat(app.statuses(3, "/private/client")).endsWith(429);
+
+        assertThat(app.get("/private/client", basic("newcomer", RIGHT)).body()).isEqualTo("newcomer");
+    }
+
+    @Test
+    void aLoginThatOthersInFlightMayMakeRoomForIsToldToRetryInASecond() {
+        Job check = new Job();
+        var inFlight = Stream.generate(() -> app.sendAsync(
+                        "POST",
+                        "/login",
+                        "username=ann&password=" + SLOW + check.name,
+                        "Content-Type",
+                        "application/x-www-form-urlencoded",
+                        "X-Lockout",
+                        "on"))
+                .limit(2)
+                .toList();
+        check.awaitStarts(2);
+
+        assertThat(header(logIn("ann", RIGHT, "X-Lockout", "on"), "Retry-After"))
+                .isEqualTo("1");
+
+        check.finish();
+        inFlight.forEach(CompletableFuture::join);
+        eventually(() -> assertThat(header(logIn("ann", RIGHT, "X-Lockout", "on"), "Retry-After"))
+                .hasSize(4));
+    }
+
+    @Test
     void aForbiddenRequestIsCounted() {
         assertThat(app.statuses(3, "/forbidden", bearer("ann"))).containsExactly(403, 403, 429);
     }
@@ -300,7 +332,7 @@ abstract class SecuredBehaviour {
     }
 
     static List<UserDetails> users() {
-        return Stream.of("ann", "bob")
+        return Stream.of("ann", "bob", "newcomer")
                 .map(name -> User.withUsername(name).password(RIGHT).build())
                 .toList();
     }
