@@ -19,10 +19,7 @@ ratelimit:
     search:
       key: apiKey
       limit: 10/m, 1000/month
-      plan: "@accounts.planOf(key)"
-      plans:
-        pro: 100/m, 50000/month
-        enterprise: unlimited
+      provider: contracts
     login:
       paths: /login
       methods: POST

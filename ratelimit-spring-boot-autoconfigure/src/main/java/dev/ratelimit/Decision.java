@@ -21,6 +21,15 @@ public interface Decision extends AutoCloseable {
     /** The policy that the figures describe. */
     String policy();
 
+    /**
+     * The limit that the figures describe, as in {@link Usage#period}. Empty where none applies, or the caller is
+     * blocked.
+     */
+    String period();
+
+    /** Whether the figures may be wrong, because Redis or the caller's limits could not be reached. */
+    boolean degraded();
+
     /** The most that can be spent at once: the count, a token bucket's burst, or the concurrency. */
     long limit();
 
@@ -39,6 +48,14 @@ public interface Decision extends AutoCloseable {
      * the others keep their proportion to it. Does nothing after a refusal.
      */
     void settle(long cost);
+
+    /**
+     * The same for one policy, in its own unit, whether or not it sets {@code cost}. Does nothing if that policy was
+     * not charged.
+     *
+     * @throws IllegalArgumentException if there is no such policy
+     */
+    void settle(String policy, long cost);
 
     /** Frees the concurrency slot, if this decision holds one. Calling it again does nothing. */
     void release();

@@ -7,8 +7,10 @@ import java.time.Instant;
  * most once per key and period of the limit, on a thread of its own.
  *
  * @param key the caller's key as it was given, which may be a secret
+ * @param period the limit that ran out, as in {@link Usage#period}
  */
-public record RateLimitEvent(Type type, String policy, String key, long limit, long remaining, Instant resetAt) {
+public record RateLimitEvent(
+        Type type, String policy, String key, long limit, long remaining, Instant resetAt, String period) {
 
     /** What happened to the key. */
     public enum Type {

@@ -67,6 +67,12 @@ public @interface RateLimited {
     /** Each plan's limits, such as <code>{"pro: 100/s", "enterprise: unlimited"}</code>. */
     String[] plans() default {};
 
+    /** The name of a {@link LimitProvider} bean that knows each caller's limits. */
+    String provider() default "";
+
+    /** How long the provider's answers are cached. The default is {@code 30s}. */
+    String providerTtl() default "";
+
     /** The share of the limit above which responses carry a warning, such as {@code "80%"}. */
     String softLimit() default "";
 

@@ -1,5 +1,6 @@
 package dev.ratelimit;
 
+import java.util.List;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
@@ -26,10 +27,30 @@ public interface RateLimiter {
      */
     Decision peek(String policy, @Nullable String key);
 
+    /** Lists each of the key's limits, with what is used and left, whatever the policy's mode. Spends nothing. */
+    List<Usage> usage(String policy, @Nullable String key);
+
     /**
-     * Gives the key its whole allowance back.
+     * The same for the caller of the current request, as the policy's {@code key} resolves it.
+     *
+     * @throws IllegalStateException if the calling thread has no request
+     */
+    List<Usage> usage(String policy);
+
+    /**
+     * Gives the key its whole allowance back. An address is freed wherever the policy can count by address.
      *
      * @return false if Redis could not be told
      */
     boolean reset(String policy, @Nullable String key);
+
+    /**
+     * The same for the caller of the current request, as the policy's {@code key} resolves it.
+     *
+     * @throws IllegalStateException if the calling thread has no request
+     */
+    boolean reset(String policy);
+
+    /** Has every instance ask the policy's {@link LimitProvider} about this key again, within two seconds. */
+    void invalidate(String policy, String key);
 }

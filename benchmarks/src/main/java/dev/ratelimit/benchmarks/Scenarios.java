@@ -217,6 +217,12 @@ final class Scenarios {
                             Ours.plans(),
                             Ours.cost(),
                             Ours.amongPolicies(1000, BEAN))),
+            new Scenario(
+                    "provider",
+                    "100,000 customers, each with limits of its own, beside one plan for all; 64 threads",
+                    Comparison.CALLS,
+                    Work.of(64, 100_000),
+                    List.of(Ours.staticPlan(), Ours.provider())),
             keys(10),
             keys(1_000_000),
             new Scenario(

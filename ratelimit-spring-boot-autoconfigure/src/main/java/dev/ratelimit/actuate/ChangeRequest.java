@@ -66,8 +66,8 @@ record ChangeRequest(
     }
 
     private static List<Rate> rates(String text, PolicyDefinition policy) {
-        List<Rate> rates = Values.allowance(text);
-        policy.limits(rates);
+        List<Rate> rates = Rate.parseAllowance(text);
+        policy.limits(policy.own().withRates(rates));
         return rates;
     }
 

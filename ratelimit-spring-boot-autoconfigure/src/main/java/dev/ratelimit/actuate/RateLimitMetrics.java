@@ -5,7 +5,6 @@ import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.PolicyRegistry;
 import dev.ratelimit.policy.OnFailure;
-import dev.ratelimit.policy.PolicyDefinition;
 import dev.ratelimit.store.Warning;
 import dev.ratelimit.store.redis.CallCounts;
 import dev.ratelimit.store.redis.RedisStore;
@@ -88,7 +87,7 @@ final class RateLimitMetrics implements MeterBinder {
         Tags tags = common.and("policy", policy.name());
         Map<DecisionEvent, Counter> counters = new EnumMap<>(DecisionEvent.class);
         for (DecisionEvent event : DecisionEvent.values()) {
-            if (possible(event, policy.definition())) {
+            if (possible(event, policy)) {
                 counters.put(event, counter(event).tags(tags).register(registry));
             }
         }
@@ -98,7 +97,7 @@ final class RateLimitMetrics implements MeterBinder {
                 counter.increment();
             }
         });
-        if (policy.definition().concurrency() != null) {
+        if (policy.definition().hasConcurrency() || policy.provider() != null) {
             Gauge.builder("ratelimit.slots", policy, Policy::slotsInUse)
                     .description("Concurrency slots that this instance holds")
                     .tags(tags)
@@ -106,10 +105,11 @@ final class RateLimitMetrics implements MeterBinder {
         }
     }
 
-    private static boolean possible(DecisionEvent event, PolicyDefinition policy) {
+    private static boolean possible(DecisionEvent event, Policy policy) {
         return switch (event) {
-            case UNAVAILABLE -> policy.distribution().onFailure() == OnFailure.CLOSED;
-            case SOFT_LIMIT -> policy.softLimit() < 1;
+            case UNAVAILABLE -> policy.definition().distribution().onFailure() == OnFailure.CLOSED;
+            case SOFT_LIMIT -> policy.definition().softLimit() < 1;
+            case PROVIDER_ERROR -> policy.provider() != null;
             default -> true;
         };
     }
@@ -128,6 +128,8 @@ final class RateLimitMetrics implements MeterBinder {
                         .description("Requests refused again before the wait that they were told had passed");
             case MISSING_KEY ->
                 Counter.builder("ratelimit.missing.keys").description("Requests whose key was null or blank");
+            case PROVIDER_ERROR ->
+                Counter.builder("ratelimit.provider.errors").description("Look-ups of a caller's limits that failed");
             case EXPRESSION_ERROR ->
                 Counter.builder("ratelimit.expression.errors").description("Expressions that threw");
         };

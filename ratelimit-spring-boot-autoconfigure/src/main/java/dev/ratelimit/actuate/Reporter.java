@@ -7,6 +7,7 @@ import dev.ratelimit.config.Spelling;
 import dev.ratelimit.engine.EffectiveLimits;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.PolicyCharge;
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.expression.Expression;
 import dev.ratelimit.expression.ExpressionKind;
@@ -108,7 +109,13 @@ final class Reporter {
                 policy.keyExpression().text(),
                 paths.getOrDefault(policy, List.of()),
                 asConfigured.equals(inForce) ? null : asConfigured,
-                activity.of(policy).figures(keys, step, definition.concurrency() == null ? null : policy.slotsInUse()),
+                activity.of(policy)
+                        .figures(
+                                keys,
+                                step,
+                                definition.hasConcurrency() || policy.slotsInUse() > 0
+                                        ? Integer.valueOf(policy.slotsInUse())
+                                        : null),
                 own);
     }
 
@@ -122,6 +129,9 @@ final class Reporter {
                 knowsPlan(policy, caller, notes) ? engine.peek(policy, caller) : engine.peek(policy, caller, null);
         if (peek.figures().stream().anyMatch(Charge::degraded)) {
             notes.add("Redis is unusable, so these figures are this instance's alone.");
+        }
+        if (peek.figures().stream().anyMatch(PolicyCharge::isGuessed)) {
+            notes.add("The caller's own limits could not be looked up, so those shown are a guess.");
         }
         if (policy.mode() != Mode.ENFORCE) {
             notes.add("The policy's mode is " + Spelling.of(policy.mode()) + ", so it refuses nobody.");

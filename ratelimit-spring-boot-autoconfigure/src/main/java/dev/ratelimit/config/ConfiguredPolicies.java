@@ -45,8 +45,8 @@ public final class ConfiguredPolicies implements MethodLimitsSource {
         this.settings = new Settings(environment);
         this.beans = beans;
         this.problems = settings.problems();
-        ExpressionReader reader = new ExpressionReader(
-                new ExpressionCompiler(beans), settings.properties().region());
+        ExpressionReader reader =
+                new ExpressionReader(beans, settings.properties().region());
         this.annotations = new AnnotationReader(registry, reader, environment, problems);
         if (settings.properties().enabled()) {
             distinct(settings.properties().policies()).forEach((name, properties) -> read(name, properties, reader));

@@ -1,6 +1,9 @@
 package dev.ratelimit.config;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.Allowance;
 import dev.ratelimit.policy.Consistency;
 import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Mode;
@@ -8,6 +11,7 @@ import dev.ratelimit.policy.Names;
 import dev.ratelimit.policy.OnFailure;
 import dev.ratelimit.policy.PolicyDefinition;
 import dev.ratelimit.policy.Rate;
+import dev.ratelimit.policy.Renewal;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.ZoneOffset;
@@ -18,6 +22,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +32,8 @@ final class DefinitionReader {
 
     private static final int MAX_SHARDS = 256;
     private static final Duration LONGEST_WAIT = Duration.ofHours(1);
+
+    private static final Pattern PLAN_PROPERTY = Pattern.compile("(?i)(.+)\\.(limit|concurrency)");
 
     private final Declaration declared;
     private final PolicyProperties written;
@@ -41,10 +49,14 @@ final class DefinitionReader {
     PolicyDefinition read() {
         Algorithm algorithm = Objects.requireNonNullElse(written.algorithm(), Algorithm.SLIDING_WINDOW);
         List<Rate> rates = read("limit", Values.joined(written.limit()), Rate::parseAll, List.of());
+        Allowance own = new Allowance(
+                rates,
+                concurrency("concurrency", written.concurrency()),
+                Renewal.byCalendar(read("zone", written.zone(), Values::zone, ZoneOffset.UTC)));
         PolicyDefinition policy = new PolicyDefinition(
                 declared.name(),
-                rates,
-                plans(),
+                own,
+                plans(own),
                 algorithm,
                 read("burst", written.burst(), text -> Values.whole(text, 1, Rate.MAX_COUNT), 0L),
                 read(
@@ -52,11 +64,9 @@ final class DefinitionReader {
                         written.maxWait(),
                         text -> Values.duration(text, LONGEST_WAIT),
                         algorithm == Algorithm.LEAKY_BUCKET ? Duration.ofSeconds(1) : Duration.ZERO),
-                declared.read("concurrency", written.concurrency(), text -> Values.whole(text, 0, 1_000_000)),
                 read("soft-limit", written.softLimit(), Values::percent, BigDecimal.ONE)
                         .doubleValue(),
                 Objects.requireNonNullElse(written.mode(), Mode.ENFORCE),
-                read("zone", written.zone(), Values::zone, ZoneOffset.UTC),
                 new DistributionOptions(
                         Objects.requireNonNullElse(written.onFailure(), OnFailure.LOCAL),
                         Objects.requireNonNullElse(written.consistency(), Consistency.EXACT),
@@ -72,23 +82,37 @@ final class DefinitionReader {
         return Objects.requireNonNullElse(declared.read(property, value, reader), otherwise);
     }
 
-    private Map<String, List<Rate>> plans() {
-        Map<String, List<Rate>> plans = new LinkedHashMap<>();
-        if (written.plans() != null) {
-            written.plans()
-                    .forEach((name, limits) -> plans.put(
-                            name, read("plans." + name, Values.joined(limits), Values::allowance, List.of())));
-        }
+    private @Nullable Long concurrency(String property, @Nullable String text) {
+        return declared.read(property, text, each -> Values.whole(each, 0, PolicyDefinition.MAX_CONCURRENCY));
+    }
+
+    /**
+     * A plan is its limits, or a section with {@code limit} and {@code concurrency}. What it leaves out is the
+     * policy's.
+     */
+    private Map<String, Allowance> plans(Allowance own) {
+        Map<String, Allowance> plans = new LinkedHashMap<>();
+        requireNonNullElse(written.plans(), Map.<String, List<String>>of()).forEach((property, values) -> {
+            Matcher part = PLAN_PROPERTY.matcher(property);
+            String name = part.matches() ? part.group(1) : property;
+            String text = Values.joined(values);
+            Allowance plan = plans.getOrDefault(name, own);
+            plans.put(
+                    name,
+                    part.matches() && part.group(2).equalsIgnoreCase("concurrency")
+                            ? new Allowance(plan.rates(), concurrency("plans." + property, text), plan.renewal())
+                            : plan.withRates(read("plans." + property, text, Rate::parseAllowance, List.of())));
+        });
         declared.refuseIf(
                 written.plan() != null && plans.isEmpty(),
                 "plan",
                 written.plan(),
                 "There are no plans to choose from. Add plans.<name>.");
         declared.refuseIf(
-                written.plan() == null && !plans.isEmpty(),
+                written.plan() == null && written.provider() == null && !plans.isEmpty(),
                 "plans",
                 null,
-                "Nothing says which plan a caller has. Set plan.");
+                "Nothing says which plan a caller has. Set plan, or provider.");
         return Collections.unmodifiableMap(plans);
     }
 
@@ -125,7 +149,7 @@ final class DefinitionReader {
                     "limit",
                     null,
                     "The policy limits nothing. Set limit, such as 100/m, or concurrency.");
-            boolean onlySlots = written.concurrency() != null && policy.plans().isEmpty();
+            boolean onlySlots = written.concurrency() != null && policy.plans().isEmpty() && written.provider() == null;
             String cause = "It applies to a limit, and there is none. Set limit, or remove it.";
             declared.refuseIf(onlySlots && written.algorithm() != null, "algorithm", written.algorithm(), cause);
             declared.refuseIf(onlySlots && written.cost() != null, "cost", written.cost(), cause);
@@ -133,7 +157,7 @@ final class DefinitionReader {
         }
         if (policy.burst() > 0) {
             long buckets = policy.rates().stream()
-                    .filter(rate -> !rate.period().month())
+                    .filter(rate -> !rate.period().calendar())
                     .count();
             boolean tokenBucket = policy.algorithm() == Algorithm.TOKEN_BUCKET;
             declared.refuseIf(
@@ -150,9 +174,10 @@ final class DefinitionReader {
                     "It needs exactly one limit, other than a month's, to belong to. Give each limit a policy of its own.");
         }
         boolean calendar = policy.algorithm() == Algorithm.FIXED_WINDOW
-                || Stream.concat(Stream.of(policy.rates()), policy.plans().values().stream())
-                        .flatMap(List::stream)
-                        .anyMatch(rate -> rate.period().month());
+                || written.provider() != null
+                || Stream.concat(Stream.of(policy.own()), policy.plans().values().stream())
+                        .flatMap(allowance -> allowance.rates().stream())
+                        .anyMatch(rate -> rate.period().calendar());
         declared.refuseIf(
                 written.zone() != null && !calendar && !policy.rates().isEmpty(),
                 "zone",
@@ -164,7 +189,7 @@ final class DefinitionReader {
         DistributionOptions distribution = policy.distribution();
         if (distribution.consistency() == Consistency.EVENTUAL) {
             String cause = "It admits without asking, and so cannot be combined with %s. Remove one of them.";
-            declared.refuseIf(written.concurrency() != null, "consistency", "eventual", cause.formatted("concurrency"));
+            declared.refuseIf(policy.hasConcurrency(), "consistency", "eventual", cause.formatted("concurrency"));
             declared.refuseIf(
                     policy.algorithm() == Algorithm.LEAKY_BUCKET,
                     "consistency",
@@ -177,7 +202,7 @@ final class DefinitionReader {
         boolean leased = distribution.consistency() == Consistency.LEASED;
         Map<String, Boolean> rivals = new LinkedHashMap<>();
         rivals.put("shards", leased && distribution.shards() > 1);
-        rivals.put("concurrency", written.concurrency() != null);
+        rivals.put("concurrency", policy.hasConcurrency());
         rivals.put("refund-when", written.refundWhen() != null);
         rivals.put("sliding-log", policy.algorithm() == Algorithm.SLIDING_LOG);
         rivals.put("leaky-bucket", policy.algorithm() == Algorithm.LEAKY_BUCKET);
@@ -194,24 +219,22 @@ final class DefinitionReader {
         declared.read(
                 "limit",
                 Objects.requireNonNullElse(Values.joined(written.limit()), ""),
-                text -> policy.limits(policy.rates()));
+                text -> policy.limits(policy.own()));
         policy.plans()
-                .forEach((name, rates) ->
-                        declared.read("plans." + name, rates.toString(), text -> policy.limits(rates)));
+                .forEach((name, plan) ->
+                        declared.read("plans." + name, plan.rates().toString(), text -> policy.limits(plan)));
         if (declared.problems().count() == before) {
             return policy;
         }
         return new PolicyDefinition(
                 policy.name(),
-                List.of(),
+                new Allowance(List.of(), null, Renewal.UTC),
                 Map.of(),
                 policy.algorithm(),
                 0,
                 Duration.ZERO,
-                null,
                 1,
                 Mode.OFF,
-                ZoneOffset.UTC,
                 DistributionOptions.DEFAULT,
                 BigDecimal.ONE);
     }

@@ -1,34 +1,86 @@
 package dev.ratelimit.config;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.ratelimit.LimitProvider;
 import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.ProviderCache;
 import dev.ratelimit.expression.Expression;
 import dev.ratelimit.expression.ExpressionKind;
+import dev.ratelimit.policy.Names;
 import dev.ratelimit.policy.OnMissingKey;
+import dev.ratelimit.policy.PolicyDefinition;
+import java.time.Duration;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.StringUtils;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Reads a declaration's expressions, and joins them to its definition. */
 final class ExpressionReader {
 
     private final ExpressionCompiler compiler;
+    private final ListableBeanFactory beans;
     private final @Nullable String region;
 
-    ExpressionReader(ExpressionCompiler compiler, @Nullable String region) {
-        this.compiler = compiler;
+    ExpressionReader(ConfigurableListableBeanFactory beans, @Nullable String region) {
+        this.compiler = new ExpressionCompiler(beans);
+        this.beans = beans;
         this.region = StringUtils.hasText(region) ? region.strip() : null;
     }
 
     Policy policy(Declaration declared) {
         Map<ExpressionKind, Expression> expressions = expressions(declared);
         expressions.computeIfAbsent(ExpressionKind.KEY, key -> compiler.compile("client", key, declared.name()));
+        PolicyDefinition definition = new DefinitionReader(declared, region).read();
         return new Policy(
-                new DefinitionReader(declared, region).read(),
+                definition,
                 expressions,
-                Objects.requireNonNullElse(declared.properties().onMissingKey(), OnMissingKey.IP));
+                Objects.requireNonNullElse(declared.properties().onMissingKey(), OnMissingKey.IP),
+                provider(declared, definition));
+    }
+
+    private @Nullable ProviderCache provider(Declaration declared, PolicyDefinition definition) {
+        PolicyProperties written = declared.properties();
+        Duration ttl =
+                declared.read("provider-ttl", written.providerTtl(), text -> Values.duration(text, Duration.ofDays(1)));
+        declared.refuseIf(
+                ttl != null && ttl.toSeconds() < 1,
+                "provider-ttl",
+                written.providerTtl(),
+                "It is too short. Use 1s or more.");
+        declared.refuseIf(
+                written.provider() == null && ttl != null,
+                "provider-ttl",
+                written.providerTtl(),
+                "There is no provider. Set one, or remove this.");
+        String name = declared.read("provider", written.provider(), this::providerName);
+        // The bean is fetched at the first look-up, since it may itself depend on the limiter.
+        return name == null
+                ? null
+                : new ProviderCache(
+                        SingletonSupplier.of(() -> beans.getBean(name, LimitProvider.class)),
+                        requireNonNullElse(ttl, Duration.ofSeconds(30)),
+                        definition);
+    }
+
+    private String providerName(String written) {
+        String name = StringUtils.trimLeadingCharacter(written.strip(), '@');
+        List<String> known =
+                List.of(BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, LimitProvider.class, true, false));
+        return known.stream()
+                .filter(each -> Names.uniform(each).equals(Names.uniform(name)))
+                .min(Comparator.comparing(each -> !each.equals(name)))
+                .orElseThrow(
+                        () -> new IllegalArgumentException("There is no LimitProvider bean of that name. Define one"
+                                + (known.isEmpty() ? "." : ", or use one of: " + String.join(", ", known) + ".")));
     }
 
     /** The expressions that are set and valid. */

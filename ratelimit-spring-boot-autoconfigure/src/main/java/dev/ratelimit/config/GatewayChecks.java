@@ -55,8 +55,8 @@ final class GatewayChecks implements ConfigurationCheck {
             return;
         }
         String prefix = "ratelimit.policies." + policy.name() + ".";
-        if (policy.concurrency() != null) {
-            problems.add(prefix + "concurrency", policy.concurrency(), NO_RESPONSE);
+        if (policy.hasConcurrency()) {
+            problems.add(prefix + "concurrency", policy.own().concurrency(), NO_RESPONSE);
         }
         if (policy.maxWait().compareTo(LONGEST_SAFE_WAIT) > 0) {
             log.warn(prefix + "max-wait is over 1s. Give the proxy a longer timeout than that, or it will take a"

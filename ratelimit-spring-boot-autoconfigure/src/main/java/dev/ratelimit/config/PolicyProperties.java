@@ -26,7 +26,9 @@ import org.jspecify.annotations.Nullable;
  * @param cost SpEL for what a request costs. The default is 1.
  * @param refundWhen SpEL over status and authenticated; when true after the response, the cost is given back.
  * @param plan SpEL naming the caller's plan.
- * @param plans Each plan's limits, which replace limit, or unlimited.
+ * @param plans Each plan's limits, which replace limit, or unlimited. Its concurrency goes under name.concurrency.
+ * @param provider Name of a LimitProvider bean that knows each caller's limits.
+ * @param providerTtl How long the provider's answers are cached. The default is 30s.
  * @param softLimit Share of the limit, such as 80%, above which responses carry a warning.
  * @param mode Whether refusals reach callers. The default is enforce.
  * @param zone Time zone of calendar windows. The default is UTC.
@@ -51,6 +53,8 @@ public record PolicyProperties(
         @Nullable String refundWhen,
         @Nullable String plan,
         @Nullable Map<String, List<String>> plans,
+        @Nullable String provider,
+        @Nullable String providerTtl,
         @Nullable String softLimit,
         @Nullable Mode mode,
         @Nullable String zone,

@@ -54,6 +54,7 @@ public class RateLimitAutoConfiguration {
                         ticker);
         Engine engine = new Engine(redis, ticker, settings.maxWaiters(), context::publishEvent);
         engine.enable(settings.properties().enabled());
+        engine.usePolicies(configured.registry());
         return engine.start();
     }
 

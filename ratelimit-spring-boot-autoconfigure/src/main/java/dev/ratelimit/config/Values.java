@@ -1,6 +1,5 @@
 package dev.ratelimit.config;
 
-import dev.ratelimit.policy.Rate;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -68,11 +67,6 @@ public final class Values {
         } catch (DateTimeException e) {
             throw new IllegalArgumentException("It is not a time zone. Write one such as Europe/Paris or UTC.", e);
         }
-    }
-
-    /** A plan's rates; none for {@code unlimited}. */
-    public static List<Rate> allowance(String text) {
-        return text.strip().equalsIgnoreCase("unlimited") ? List.of() : Rate.parseAll(text);
     }
 
     /** Puts back together what the binder split at commas. */

@@ -3,6 +3,7 @@ package dev.ratelimit.engine;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Store;
 import java.util.List;
@@ -49,7 +50,7 @@ final class Decider {
      */
     List<PolicyCharge> decide(List<PolicyCharge> charges, @Nullable Predicate<ClientKey> contested) {
         List<PolicyCharge> enforced = begin(charges);
-        if (!enforced.isEmpty()) {
+        if (!enforced.isEmpty() && !refuseUnavailable(enforced)) {
             long start = latency.start();
             for (int i = 0; i < enforced.size(); i++) {
                 enforced.get(i).callerBlocks(true);
@@ -66,7 +67,7 @@ final class Decider {
     CompletableFuture<List<PolicyCharge>> decideAsync(
             List<PolicyCharge> charges, @Nullable Predicate<ClientKey> contested) {
         List<PolicyCharge> enforced = begin(charges);
-        if (enforced.isEmpty()) {
+        if (enforced.isEmpty() || refuseUnavailable(enforced)) {
             return completedFuture(conclude(charges, enforced));
         }
         long start = latency.start();
@@ -78,6 +79,16 @@ final class Decider {
                             : Store.DONE;
                 })
                 .thenApply(over -> conclude(charges, enforced));
+    }
+
+    private static boolean refuseUnavailable(List<PolicyCharge> charges) {
+        for (int i = 0; i < charges.size(); i++) {
+            if (charges.get(i).isUnavailable()) {
+                charges.get(i).refuse(0, RatePeriod.SECOND, System.currentTimeMillis() * 1_000, Charge.Source.NONE);
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Returns the charges that the answer depends on. */

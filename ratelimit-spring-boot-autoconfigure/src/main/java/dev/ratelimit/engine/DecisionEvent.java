@@ -17,5 +17,7 @@ public enum DecisionEvent {
     EARLY_RETRY,
     MISSING_KEY,
     /** An expression threw. */
-    EXPRESSION_ERROR
+    EXPRESSION_ERROR,
+    /** The policy's provider threw, gave a malformed answer, or had too many look-ups waiting. */
+    PROVIDER_ERROR
 }

@@ -86,6 +86,7 @@ final class DecisionReporter {
                 charge.key().text(),
                 charge.limit().capacity(),
                 charge.remaining(),
-                Ticker.instant(charge.resetAt()));
+                Ticker.instant(charge.resetAt()),
+                charge.limit().periodName());
     }
 }

@@ -6,13 +6,16 @@ import static java.util.Objects.requireNonNullElse;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.Allowance;
 import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Mode;
 import dev.ratelimit.policy.Names;
+import dev.ratelimit.policy.OnFailure;
 import dev.ratelimit.policy.PolicyDefinition;
 import dev.ratelimit.policy.Rate;
 import dev.ratelimit.policy.RatePeriod;
+import dev.ratelimit.policy.Renewal;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.KeyState;
@@ -39,8 +42,9 @@ public final class EffectiveLimits {
     private final PolicyOverrides overrides;
     private final Mode mode;
     private final long maxWait;
-    private final Allowance own;
-    private final Map<String, Allowance> byPlan = new HashMap<>();
+    private final EnforcedAllowance own;
+    private final EnforcedAllowance untilProvided;
+    private final Map<String, EnforcedAllowance> byPlan = new HashMap<>();
     private final Map<String, String> planNames = new HashMap<>();
 
     /** For each key with an override: what it last amended, and the result. */
@@ -55,19 +59,38 @@ public final class EffectiveLimits {
         this.overrides = overrides;
         this.mode = requireNonNullElse(overrides.mode(), definition.mode());
         this.maxWait = TimeUnit.MICROSECONDS.convert(definition.maxWait());
-        Allowance configured = allowance(definition.rates());
-        this.own = overrides.rates() == null ? configured : allowance(configured.ratesUnder(overrides.rates()));
+        this.own = enforced(
+                overrides.rates() == null ? definition.own() : definition.own().overriddenBy(overrides.rates()));
+        this.untilProvided = enforced(withoutLongLimits(own.allowance()));
         this.blocked = List.of(Limit.of(
-                definition.name(), Algorithm.FIXED_WINDOW, NOTHING, 0, definition.zone(), DistributionOptions.DEFAULT));
-        definition.plans().forEach((name, rates) -> {
-            byPlan.put(name, allowance(rates));
+                definition.name(), Algorithm.FIXED_WINDOW, NOTHING, 0, Renewal.UTC, DistributionOptions.DEFAULT));
+        definition.plans().forEach((name, allowance) -> {
+            byPlan.put(name, enforced(allowance));
             planNames.put(name, name);
             planNames.put(Names.uniform(name), name);
         });
     }
 
-    private Allowance allowance(List<Rate> rates) {
-        return new Allowance(rates, definition.limits(rates));
+    private EnforcedAllowance enforced(Allowance allowance) {
+        return EnforcedAllowance.of(allowance, definition);
+    }
+
+    private Allowance withoutLongLimits(Allowance allowance) {
+        boolean open = definition.distribution().onFailure() == OnFailure.OPEN;
+        List<Rate> rates = allowance.rates().stream()
+                .map(rate -> open || rate.period().micros() > RatePeriod.MINUTE
+                        ? new Rate(Rate.MAX_COUNT, rate.period())
+                        : rate)
+                .toList();
+        return new Allowance(
+                rates,
+                open ? null : allowance.concurrency(),
+                allowance.renewal().asGuess());
+    }
+
+    /** For a caller of whom the provider has said nothing yet: limits of over a minute are only counted. */
+    EnforcedAllowance untilProvided() {
+        return untilProvided;
     }
 
     PolicyDefinition definition() {
@@ -89,27 +112,28 @@ public final class EffectiveLimits {
     }
 
     /** An unknown plan gets the policy's own limits. */
-    public Allowance ofPlan(@Nullable String plan) {
+    public EnforcedAllowance ofPlan(@Nullable String plan) {
         return plan == null ? own : byPlan.getOrDefault(planName(plan), own);
     }
 
     /** For a caller whose plan is not known: it refuses only what every plan would, and counts all that it can. */
-    Allowance ofAnyPlan() {
-        List<Allowance> all =
-                Stream.concat(Stream.of(own), byPlan.values().stream()).toList();
+    EnforcedAllowance ofAnyPlan() {
+        List<Allowance> all = Stream.concat(Stream.of(own.allowance()), definition.plans().values().stream())
+                .toList();
         List<Rate> widest = new ArrayList<>();
         all.stream()
                 .flatMap(allowance -> allowance.rates().stream())
                 .collect(Collectors.groupingBy(
                         Rate::period, LinkedHashMap::new, Collectors.summarizingLong(Rate::count)))
-                .forEach((period, counts) -> {
-                    if (counts.getCount() == all.size()) {
-                        widest.add(new Rate(counts.getMax(), period));
-                    } else if (definition.canCountWithoutLimit(period)) {
-                        widest.add(new Rate(Rate.MAX_COUNT, period));
-                    }
-                });
-        return allowance(widest);
+                .forEach((period, counts) -> widest.add(
+                        new Rate(counts.getCount() == all.size() ? counts.getMax() : Rate.MAX_COUNT, period)));
+        Long slots = all.stream().anyMatch(allowance -> allowance.concurrency() == null)
+                ? null
+                : Long.valueOf(all.stream()
+                        .mapToLong(allowance -> requireNonNull(allowance.concurrency()))
+                        .max()
+                        .orElseThrow());
+        return enforced(new Allowance(widest, slots, own.allowance().renewal()));
     }
 
     /** Every limit that may have counted this key's usage, under any plan. */
@@ -134,14 +158,15 @@ public final class EffectiveLimits {
     }
 
     @SuppressWarnings("ReferenceEquality") // An equal allowance is merely amended again.
-    private List<Limit> overridden(ClientKey key, Allowance allowance) {
+    private List<Limit> overridden(ClientKey key, EnforcedAllowance allowance) {
         List<Rate> rates = overrides.keys().isEmpty() ? null : overrides.keys().get(key.digest());
         if (rates == null) {
             return allowance.limits();
         }
         Amended known = byKey.get(key.digest());
         if (known == null || known.original != allowance) {
-            known = new Amended(allowance, definition.limits(allowance.ratesUnder(rates)));
+            known = new Amended(
+                    allowance, definition.limits(allowance.allowance().overriddenBy(rates)));
             byKey.put(key.digest(), known);
         }
         return known.limits;
@@ -149,7 +174,7 @@ public final class EffectiveLimits {
 
     /** A charge for each of the key's limits. An unlimited plan has one too, so that its calls are reported. */
     List<PolicyCharge> charges(
-            Policy policy, Action action, ClientKey key, KeyState state, Allowance allowance, long cost) {
+            Policy policy, Action action, ClientKey key, KeyState state, EnforcedAllowance allowance, long cost) {
         List<Limit> applying = blocks(state.key()) ? blocked : overridden(state.key(), allowance);
         if (applying.size() <= 1) {
             return List.of(
@@ -162,12 +187,12 @@ public final class EffectiveLimits {
         return charges;
     }
 
-    private PolicyCharge charge(Policy policy, Action action, ClientKey key, KeyState state, Limit limit, long cost) {
+    PolicyCharge charge(Policy policy, Action action, ClientKey key, KeyState state, Limit limit, long cost) {
         PolicyCharge charge = new PolicyCharge(
                 policy, key, mode == Mode.SHADOW, action, limit, state.limit(limit.name()), limit.slots() ? 1 : cost);
         charge.waitAtMost(maxWait);
         return charge;
     }
 
-    private record Amended(Allowance original, List<Limit> limits) {}
+    private record Amended(EnforcedAllowance original, List<Limit> limits) {}
 }

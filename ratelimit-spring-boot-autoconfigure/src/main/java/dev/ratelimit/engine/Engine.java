@@ -3,12 +3,14 @@ package dev.ratelimit.engine;
 import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.policy.Limit;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.KeyState;
 import dev.ratelimit.store.KeyStates;
 import dev.ratelimit.store.LayeredStore;
 import dev.ratelimit.store.MemoryStore;
+import dev.ratelimit.store.Notice;
 import dev.ratelimit.store.Periodic;
 import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.Store;
@@ -27,6 +29,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +68,7 @@ public final class Engine implements AutoCloseable {
             Periodic.threads("callback"),
             (task, stopped) -> task.run());
     private volatile boolean enabled = true;
+    private volatile @Nullable PolicyRegistry policies;
 
     /**
      * @param shared null to keep usage in memory; it is closed with the engine
@@ -114,12 +118,15 @@ public final class Engine implements AutoCloseable {
         return acquire(charges);
     }
 
-    Reservation acquire(List<PolicyCharge> charges) {
+    Reservation acquire(List<PolicyCharge> prepared) {
+        List<PolicyCharge> charges = PendingLimits.await(prepared);
         return Reservation.of(this, charges, decider.decide(charges, null));
     }
 
-    CompletableFuture<Reservation> acquireAsync(List<PolicyCharge> charges) {
-        return decider.decideAsync(charges, null).thenApply(enforced -> Reservation.of(this, charges, enforced));
+    CompletableFuture<Reservation> acquireAsync(List<PolicyCharge> prepared) {
+        return PendingLimits.resolve(prepared)
+                .thenCompose(charges -> decider.decideAsync(charges, null)
+                        .thenApply(enforced -> Reservation.of(this, charges, enforced)));
     }
 
     /** Tells where a key stands under its plan, whatever the policy's mode, and spends nothing. */
@@ -133,7 +140,8 @@ public final class Engine implements AutoCloseable {
         return peek(limits.charges(policy, Action.PEEK, key, keyStates.get(key), limits.ofPlan(plan), 1));
     }
 
-    Reservation peek(List<PolicyCharge> charges) {
+    Reservation peek(List<PolicyCharge> prepared) {
+        List<PolicyCharge> charges = PendingLimits.await(prepared);
         if (!charges.get(0).limit().isUnlimited()) {
             store.apply(charges).join();
         }
@@ -150,8 +158,13 @@ public final class Engine implements AutoCloseable {
     public boolean reset(Policy policy, ClientKey key) {
         KeyState state = keyStates.get(key);
         Map<String, Charge> byName = new HashMap<>();
-        Stream.concat(policy.limits().allOf(key), policy.configuredLimits().allOf(key))
-                .filter(limit -> !limit.slots())
+        Stream<Limit> provided = policy.provider() == null
+                ? Stream.empty()
+                : PendingLimits.await(policy.charges(Action.PEEK, key, 1, ExpressionRoot.empty(), keyStates)).stream()
+                        .map(Charge::limit);
+        Stream.of(policy.limits().allOf(key), policy.configuredLimits().allOf(key), provided)
+                .flatMap(Function.identity())
+                .filter(limit -> !limit.slots() && !limit.isUnlimited())
                 .forEach(limit ->
                         byName.put(limit.name(), new Charge(Action.RESET, limit, state.limit(limit.name()), 0)));
         List<Charge> charges = List.copyOf(byName.values());
@@ -159,6 +172,25 @@ public final class Engine implements AutoCloseable {
             store.apply(charges).join();
         }
         return charges.stream().noneMatch(Charge::degraded);
+    }
+
+    /** Has every instance forget what it keeps of a key under this name. */
+    void forgetEverywhere(ClientKey key, String stateName) {
+        keyStates.get(key).limit(stateName).forget(Long.MAX_VALUE);
+        if (shared != null) {
+            keyStates.notices().publish(new Notice(stateName, key.digest(), shared.now()));
+        }
+    }
+
+    /** The policies by which a name that code gives is checked. */
+    public void usePolicies(PolicyRegistry registry) {
+        policies = registry;
+    }
+
+    /** The name as it is configured. Throws {@link IllegalArgumentException} if there is no such policy. */
+    String policyName(String name) {
+        PolicyRegistry known = policies;
+        return known == null || !enabled ? name : known.get(name).name();
     }
 
     /** Runs the application's callbacks, which must stay off the threads that talk to Redis. */

@@ -5,7 +5,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.Usage;
 import dev.ratelimit.expression.ExpressionRoot;
+import dev.ratelimit.key.Address;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.store.Action;
 import java.util.List;
@@ -93,7 +95,81 @@ public final class NamedPolicyLimiter implements RateLimiter {
             return true;
         }
         Policy policy = policies.get(name);
-        return engine.reset(policy, requireNonNullElse(policy.keyNamed(key, ipv6Prefix), ClientKey.NO_ADDRESS));
+        ClientKey named = requireNonNullElse(policy.keyNamed(key, ipv6Prefix), ClientKey.NO_ADDRESS);
+        Address address = key != null && named.kind() != ClientKey.Kind.ADDRESS && policy.countsAddresses()
+                ? Address.parse(key.strip())
+                : null;
+        boolean told = engine.reset(policy, named);
+        return (address == null
+                        || engine.reset(policy, ClientKey.of(ClientKey.Kind.ADDRESS, address.client(ipv6Prefix))))
+                && told;
+    }
+
+    @Override
+    public boolean reset(String name) {
+        if (!engine.enabled()) {
+            return true;
+        }
+        Policy policy = policies.get(name);
+        ClientKey caller = policy.keyOf(requestRoot());
+        return caller == null || engine.reset(policy, caller);
+    }
+
+    @Override
+    public List<Usage> usage(String name, @Nullable String key) {
+        if (!engine.enabled()) {
+            return List.of();
+        }
+        Policy policy = policies.get(name);
+        ExpressionRoot root = currentRoot.get();
+        return usage(policy, policy.orDefault(policy.keyNamed(key, ipv6Prefix), root), root);
+    }
+
+    @Override
+    public List<Usage> usage(String name) {
+        if (!engine.enabled()) {
+            return List.of();
+        }
+        Policy policy = policies.get(name);
+        ExpressionRoot root = requestRoot();
+        return usage(policy, policy.keyOf(root), root);
+    }
+
+    private List<Usage> usage(Policy policy, @Nullable ClientKey key, ExpressionRoot root) {
+        if (key == null) {
+            return List.of();
+        }
+        return engine.peek(policy.charges(Action.PEEK, key, 1, root, engine.keyStates())).figures().stream()
+                .filter(charge -> !charge.limit().isUnlimited())
+                .map(PolicyCharge::usage)
+                .toList();
+    }
+
+    private ExpressionRoot requestRoot() {
+        ExpressionRoot root = currentRoot.get();
+        if (root.getRequest() == null) {
+            throw new IllegalStateException(
+                    "This thread has no request, so its caller is not known. Give the key as well. On WebFlux, only a"
+                            + " controller method that returns a plain value and has @RateLimited sees its request.");
+        }
+        return root;
+    }
+
+    @Override
+    public void invalidate(String name, String key) {
+        if (!engine.enabled()) {
+            return;
+        }
+        Policy policy = policies.get(name);
+        ProviderCache provider = policy.provider();
+        ClientKey named = policy.keyNamed(key, ipv6Prefix);
+        if (provider == null || named == null) {
+            throw new IllegalArgumentException(
+                    provider == null
+                            ? "The policy '" + policy.name() + "' has no provider, so nothing is cached."
+                            : "The key is blank.");
+        }
+        engine.forgetEverywhere(named, provider.stateName());
     }
 
     private List<PolicyCharge> charges(Action action, String name, @Nullable String text, long cost) {

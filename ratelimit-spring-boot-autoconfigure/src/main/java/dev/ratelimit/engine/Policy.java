@@ -8,7 +8,9 @@ import dev.ratelimit.expression.ExpressionKind;
 import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.Address;
 import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Mode;
+import dev.ratelimit.policy.OnFailure;
 import dev.ratelimit.policy.OnMissingKey;
 import dev.ratelimit.policy.PolicyDefinition;
 import dev.ratelimit.store.Action;
@@ -19,6 +21,7 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -47,8 +50,12 @@ public final class Policy {
     private final ClientKey.Kind namedKind;
 
     /** The expressions include a key. */
-    public Policy(PolicyDefinition definition, Map<ExpressionKind, Expression> expressions, OnMissingKey onMissingKey) {
-        this(new Shared(new EffectiveLimits(definition, PolicyOverrides.NONE)), expressions, onMissingKey);
+    public Policy(
+            PolicyDefinition definition,
+            Map<ExpressionKind, Expression> expressions,
+            OnMissingKey onMissingKey,
+            @Nullable ProviderCache provider) {
+        this(new Shared(new EffectiveLimits(definition, PolicyOverrides.NONE), provider), expressions, onMissingKey);
     }
 
     private Policy(Shared shared, Map<ExpressionKind, Expression> expressions, OnMissingKey onMissingKey) {
@@ -197,18 +204,78 @@ public final class Policy {
     List<PolicyCharge> charges(Action action, ClientKey resolved, long amount, ExpressionRoot root, KeyStates states) {
         KeyState state = states.get(resolved);
         EffectiveLimits limits = limits();
+        EnforcedAllowance ofPlan = planOf(resolved, state, limits, root);
+        ProviderCache provider = shared.provider;
+        // An address is nobody's name, unless the policy counts by nothing else.
+        if (provider == null || (resolved.kind() == ClientKey.Kind.ADDRESS && namedKind != ClientKey.Kind.ADDRESS)) {
+            return charges(action, resolved, state, ofPlan, amount);
+        }
+        long now = states.now();
+        ProviderCache.Entry provided = provider.find(this, resolved, state, now);
+        CompletableFuture<Void> known = provided.awaited(now);
+        if (known.isDone() || limits.blocks(resolved)) {
+            return chargesAsProvided(action, resolved, state, provided, ofPlan, amount);
+        }
+        PolicyCharge standIn = limits.charge(this, action, resolved, state, Limit.UNLIMITED, amount);
+        standIn.settlement().pendingLimits =
+                new PendingLimits(known, () -> chargesAsProvided(action, resolved, state, provided, ofPlan, amount));
+        return List.of(standIn);
+    }
+
+    private List<PolicyCharge> chargesAsProvided(
+            Action action,
+            ClientKey resolved,
+            KeyState state,
+            ProviderCache.Entry provided,
+            @Nullable EnforcedAllowance ofPlan,
+            long amount) {
+        if (provided.isAnswered() || limits().blocks(resolved)) {
+            EnforcedAllowance own = provided.allowance();
+            return charges(action, resolved, state, own != null ? own : ofPlan, amount);
+        }
+        List<PolicyCharge> charges =
+                PolicyCharge.guessed(charges(action, resolved, state, limits().untilProvided(), amount));
+        charges.get(0).settlement().unavailable = definition().distribution().onFailure() == OnFailure.CLOSED;
+        return charges;
+    }
+
+    /** With no allowance, the caller's plan is not known. */
+    private List<PolicyCharge> charges(
+            Action action, ClientKey resolved, KeyState state, @Nullable EnforcedAllowance allowance, long amount) {
+        EffectiveLimits limits = limits();
+        return allowance != null
+                ? limits.charges(this, action, resolved, state, allowance, amount)
+                : PolicyCharge.guessed(limits.charges(this, action, resolved, state, limits.ofAnyPlan(), amount));
+    }
+
+    /** Null if the bean that names plans is failing, and has never named this key's. */
+    private @Nullable EnforcedAllowance planOf(
+            ClientKey resolved, KeyState state, EffectiveLimits limits, ExpressionRoot root) {
         Object named = evaluate(plan, root, resolved);
         if (plan == null || !plan.callsOut()) {
-            return limits.charges(this, action, resolved, state, limits.ofPlan(text(named)), amount);
+            return limits.ofPlan(text(named));
         }
         KnownPlan known = state.limit(shared.planStateName).part(KnownPlan.class, KnownPlan::new);
         if (!(named instanceof BeanFailure)) {
             known.name = limits.planName(text(named));
         }
         String last = known.name;
-        return last != null
-                ? limits.charges(this, action, resolved, state, limits.ofPlan(last), amount)
-                : PolicyCharge.guessed(limits.charges(this, action, resolved, state, limits.ofAnyPlan(), amount));
+        return last == null ? null : limits.ofPlan(last);
+    }
+
+    /** Who the request is counted as; null if the policy would skip it. */
+    @Nullable
+    ClientKey keyOf(ExpressionRoot root) {
+        return orDefault(evaluate(key, root, null) instanceof ClientKey found ? found : null, root);
+    }
+
+    /** Whether callers can be counted by address: by its key, or for lack of one. */
+    boolean countsAddresses() {
+        return key.uses("ip") || key.uses("client") || (!global && onMissingKey == OnMissingKey.IP);
+    }
+
+    public @Nullable ProviderCache provider() {
+        return shared.provider;
     }
 
     private static @Nullable String text(@Nullable Object value) {
@@ -232,7 +299,8 @@ public final class Policy {
         return Boolean.TRUE.equals(evaluate(refundWhen, root, resolved));
     }
 
-    private @Nullable ClientKey orDefault(@Nullable ClientKey found, ExpressionRoot root) {
+    @Nullable
+    ClientKey orDefault(@Nullable ClientKey found, ExpressionRoot root) {
         if (found != null) {
             return found;
         }
@@ -314,13 +382,15 @@ public final class Policy {
     private static final class Shared {
 
         final EffectiveLimits configured;
+        final @Nullable ProviderCache provider;
         final String planStateName;
 
         final AtomicInteger slotsInUse = new AtomicInteger();
         volatile EffectiveLimits limits;
         volatile @Nullable DecisionListener listener;
 
-        Shared(EffectiveLimits configured) {
+        Shared(EffectiveLimits configured, @Nullable ProviderCache provider) {
+            this.provider = provider;
             this.configured = configured;
             this.planStateName = configured.definition().name() + ":plan";
             this.limits = configured;

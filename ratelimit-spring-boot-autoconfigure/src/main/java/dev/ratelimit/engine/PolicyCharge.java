@@ -1,11 +1,13 @@
 package dev.ratelimit.engine;
 
+import dev.ratelimit.Usage;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.LimitState;
+import dev.ratelimit.store.Ticker;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -117,6 +119,38 @@ public final class PolicyCharge extends Charge {
         return known != null && known.root != null && isEnforced() && !limit().slots();
     }
 
+    @Nullable
+    PendingLimits pendingLimits() {
+        Settlement known = settlement;
+        return known == null ? null : known.pendingLimits;
+    }
+
+    boolean isUnavailable() {
+        Settlement known = settlement;
+        return known != null && known.unavailable && !shadow;
+    }
+
+    /** Whether a caller is told of its figures. */
+    public boolean isAnnounced() {
+        return hasFigures() && !limit().isMeter() && !isGuessed();
+    }
+
+    /** Whether its figures may be wrong. */
+    boolean isDoubtful() {
+        return degraded() || isGuessed();
+    }
+
+    Usage usage() {
+        boolean meter = limit().isMeter();
+        return new Usage(
+                limit().periodName(),
+                meter ? Long.MAX_VALUE : limit().capacity(),
+                hasFigures() ? used() : 0,
+                meter ? Long.MAX_VALUE : remaining(),
+                Ticker.instant(resetAt()),
+                isDoubtful());
+    }
+
     boolean isProvisional() {
         Settlement known = settlement;
         return known != null && known.provisional;
@@ -135,7 +169,7 @@ public final class PolicyCharge extends Charge {
     /** Whether its refusal may soon turn out wrong, so that the caller should not be sent away for long. */
     boolean isUncertain() {
         Settlement known = settlement;
-        return known != null && retryIn() != NEVER && (known.guessed || known.othersMayRefund());
+        return known != null && retryIn() != NEVER && hasFigures() && (known.guessed || known.othersMayRefund());
     }
 
     /** Made on demand, since most charges never change. */
@@ -165,7 +199,7 @@ public final class PolicyCharge extends Charge {
 
     public boolean isAboveSoftLimit() {
         double softLimit = policy.definition().softLimit();
-        return softLimit < 1 && fits() && hasFigures() && use() > softLimit && !isGuessed();
+        return softLimit < 1 && fits() && isAnnounced() && use() > softLimit;
     }
 
     /** Whether this one says more to the caller: it refuses for longer, or it is nearer exhaustion. */
@@ -178,6 +212,9 @@ public final class PolicyCharge extends Charge {
         }
         if (!fits()) {
             return retryIn() > other.retryIn();
+        }
+        if (isAnnounced() != other.isAnnounced()) {
+            return isAnnounced();
         }
         if (limit().slots() != other.limit().slots()) {
             return !limit().slots();

@@ -59,7 +59,7 @@ public final class Reservation implements Decision {
     }
 
     /**
-     * Works out what a stage has yet to charge. Earlier charges that it corrects are given back.
+     * Works out what a stage is to charge.
      *
      * @param provisional policies to charge on a guess at who is calling, which the next stage may correct
      * @throws InvalidRequestException before anything is spent
@@ -78,7 +78,7 @@ public final class Reservation implements Decision {
                 // Authentication may yet supply what is missing.
             }
         }
-        return held.isEmpty() ? charges : reconcile(charges);
+        return charges;
     }
 
     /** The same for a password that nobody has vouched for, which must not depend on its address's other requests. */
@@ -109,6 +109,11 @@ public final class Reservation implements Decision {
         return concat(twin == null ? charges : without(charges, added::hasSamePolicyAndKey), ofPolicy);
     }
 
+    /** What no earlier stage has paid. Earlier charges that these correct are given back. */
+    private List<PolicyCharge> unpaid(List<PolicyCharge> wanted) {
+        return held.isEmpty() ? wanted : reconcile(wanted);
+    }
+
     private synchronized List<PolicyCharge> reconcile(List<PolicyCharge> wanted) {
         List<PolicyCharge> unpaid = new ArrayList<>(wanted);
         for (PolicyCharge earlier : held) {
@@ -135,7 +140,8 @@ public final class Reservation implements Decision {
      * @return itself if the stage is allowed, and else a refusal that holds nothing and never changes
      */
     public Reservation acquire(List<PolicyCharge> charges, @Nullable Predicate<ClientKey> contested) {
-        return record(charges, engine.decider().decide(charges, contested));
+        List<PolicyCharge> due = unpaid(PendingLimits.await(charges));
+        return record(due, engine.decider().decide(due, contested));
     }
 
     /**
@@ -143,7 +149,10 @@ public final class Reservation implements Decision {
      */
     public CompletableFuture<Reservation> acquireAsync(
             List<PolicyCharge> charges, @Nullable Predicate<ClientKey> contested) {
-        return engine.decider().decideAsync(charges, contested).thenApply(enforced -> record(charges, enforced));
+        return PendingLimits.resolve(charges).thenCompose(resolved -> {
+            List<PolicyCharge> due = unpaid(resolved);
+            return engine.decider().decideAsync(due, contested).thenApply(enforced -> record(due, enforced));
+        });
     }
 
     private synchronized Reservation record(List<PolicyCharge> charges, List<PolicyCharge> enforced) {
@@ -265,6 +274,28 @@ public final class Reservation implements Decision {
     }
 
     @Override
+    public synchronized void settle(String policy, long cost) {
+        Costs.check(cost);
+        String name = engine.policyName(policy);
+        for (PolicyCharge charge : held) {
+            if (charge.policy().name().equals(name)) {
+                charge.settlement().settle(cost);
+            }
+        }
+    }
+
+    @Override
+    public String period() {
+        PolicyCharge decisive = decisive();
+        return decisive == null ? "" : decisive.limit().periodName();
+    }
+
+    @Override
+    public boolean degraded() {
+        return find(shown, PolicyCharge::isDoubtful) != null;
+    }
+
+    @Override
     public boolean allowed() {
         return allowed;
     }
@@ -286,13 +317,15 @@ public final class Reservation implements Decision {
     @Override
     public long limit() {
         PolicyCharge decisive = decisive();
-        return decisive == null ? Long.MAX_VALUE : decisive.limit().capacity();
+        return decisive == null || decisive.limit().isMeter()
+                ? Long.MAX_VALUE
+                : decisive.limit().capacity();
     }
 
     @Override
     public long remaining() {
         PolicyCharge decisive = decisive();
-        return decisive == null ? Long.MAX_VALUE : decisive.remaining();
+        return decisive == null || decisive.limit().isMeter() ? Long.MAX_VALUE : decisive.remaining();
     }
 
     @Override

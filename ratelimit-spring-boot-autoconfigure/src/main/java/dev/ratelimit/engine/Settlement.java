@@ -25,6 +25,12 @@ final class Settlement {
 
     final CompletableFuture<Boolean> abandoned = new CompletableFuture<>();
 
+    /** Set if the charge only stands in for others. */
+    volatile @Nullable PendingLimits pendingLimits;
+
+    /** Whether the policy fails closed and the caller's limits are not known, so that no store is asked. */
+    volatile boolean unavailable;
+
     private @Nullable PendingRefunds pending;
     private int refundsBefore;
 
@@ -51,6 +57,14 @@ final class Settlement {
             slot = slots.hold(charge, this);
         }
         catchUp();
+    }
+
+    /** Takes over what was noted on the charge that stood in for this one. */
+    void inheritFrom(Settlement standIn) {
+        root = standIn.root;
+        provisional = standIn.provisional;
+        guessed = guessed || standIn.guessed;
+        var unused = standIn.abandoned.thenAccept(abandoned::complete);
     }
 
     /** It is about to be decided, and {@code refund-when} may give it back. */

@@ -40,5 +40,20 @@ public record UncountedDecision(String policy, long limit, Optional<Duration> re
     }
 
     @Override
+    public void settle(String other, long cost) {
+        Costs.check(cost);
+    }
+
+    @Override
+    public String period() {
+        return "";
+    }
+
+    @Override
+    public boolean degraded() {
+        return false;
+    }
+
+    @Override
     public void release() {}
 }

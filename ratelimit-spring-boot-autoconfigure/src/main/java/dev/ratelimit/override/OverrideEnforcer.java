@@ -60,7 +60,7 @@ final class OverrideEnforcer {
     /** The instance that took the override could enforce it, but this one may have another algorithm or share. */
     private static boolean enforceable(Policy policy, OverrideSetting.Limits limits, PolicyOverride override) {
         try {
-            policy.definition().limits(limits.rates());
+            policy.definition().limits(policy.definition().own().withRates(limits.rates()));
             return true;
         } catch (IllegalArgumentException e) {
             log.warn("This instance ignores the limit " + limits.value() + " that overrides " + override.target() + ": "

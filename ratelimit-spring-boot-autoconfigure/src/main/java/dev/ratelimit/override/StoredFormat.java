@@ -2,9 +2,9 @@ package dev.ratelimit.override;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.ratelimit.config.Values;
 import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.policy.Mode;
+import dev.ratelimit.policy.Rate;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.time.Instant;
@@ -77,7 +77,7 @@ final class StoredFormat {
 
     private static @Nullable OverrideSetting setting(String name, String value, boolean forCaller) {
         return switch (name) {
-            case OverrideSetting.Limits.NAME -> new OverrideSetting.Limits(Values.allowance(value));
+            case OverrideSetting.Limits.NAME -> new OverrideSetting.Limits(Rate.parseAllowance(value));
             case OverrideSetting.InMode.NAME ->
                 forCaller ? null : new OverrideSetting.InMode(Mode.valueOf(value.toUpperCase(Locale.ROOT)));
             case OverrideSetting.Block.NAME -> forCaller && value.equals("true") ? new OverrideSetting.Block() : null;

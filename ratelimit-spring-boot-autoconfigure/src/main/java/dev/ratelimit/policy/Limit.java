@@ -1,8 +1,5 @@
 package dev.ratelimit.policy;
 
-import java.time.ZoneId;
-import java.time.ZoneOffset;
-
 /**
  * One thing that a store enforces: a rate under an algorithm, or a number of concurrency slots.
  *
@@ -16,7 +13,7 @@ public record Limit(
         long count,
         RatePeriod period,
         long capacity,
-        ZoneId zone,
+        Renewal renewal,
         DistributionOptions distribution,
         boolean slots) {
 
@@ -30,7 +27,7 @@ public record Limit(
             Long.MAX_VALUE,
             SLOT_LIFE,
             Long.MAX_VALUE,
-            ZoneOffset.UTC,
+            Renewal.UTC,
             DistributionOptions.DEFAULT,
             false);
 
@@ -39,23 +36,23 @@ public record Limit(
             Algorithm algorithm,
             Rate rate,
             long capacity,
-            ZoneId zone,
+            Renewal renewal,
             DistributionOptions distribution) {
         String name = policy + ":" + algorithm.code + ":" + rate.period();
-        return new Limit(name, algorithm, rate.count(), rate.period(), capacity, zone, distribution, false);
+        return new Limit(name, algorithm, rate.count(), rate.period(), capacity, renewal, distribution, false);
     }
 
     /** A slot is an entry in a sliding log, which its holder renews and finally removes. */
     public static Limit ofSlots(String policy, long count, DistributionOptions distribution) {
         return new Limit(
-                policy + ":slots", Algorithm.SLIDING_LOG, count, SLOT_LIFE, count, ZoneOffset.UTC, distribution, true);
+                policy + ":slots", Algorithm.SLIDING_LOG, count, SLOT_LIFE, count, Renewal.UTC, distribution, true);
     }
 
     /** One of {@code parts} limits that add up to this one. */
     public Limit part(int index, int parts) {
         long ownCount = count / parts + (index < count % parts ? 1 : 0);
         long ownCapacity = capacity / parts + (index < capacity % parts ? 1 : 0);
-        return new Limit(name, algorithm, ownCount, period, ownCapacity, zone, distribution, slots);
+        return new Limit(name, algorithm, ownCount, period, ownCapacity, renewal, distribution, slots);
     }
 
     /** The name under which format 1 kept a sliding window's usage, as two counters. */
@@ -66,7 +63,17 @@ public record Limit(
 
     /** The same limit, counted apart under a longer name. */
     public Limit countedApart(String suffix) {
-        return new Limit(name + ":" + suffix, algorithm, count, period, capacity, zone, distribution, slots);
+        return new Limit(name + ":" + suffix, algorithm, count, period, capacity, renewal, distribution, slots);
+    }
+
+    /** Whether its usage is counted, and never refused. */
+    public boolean isMeter() {
+        return count == Rate.MAX_COUNT;
+    }
+
+    /** Its name among its policy's limits, for the application; empty for one that allows everything or nothing. */
+    public String periodName() {
+        return slots ? "concurrency" : isUnlimited() || count == 0 ? "" : period.toString();
     }
 
     public boolean isUnlimited() {
@@ -80,6 +87,6 @@ public record Limit(
 
     @Override
     public String toString() {
-        return slots ? count + " at once" : count + "/" + period;
+        return slots ? count + " at once" : new Rate(count, period).toString();
     }
 }

@@ -2,64 +2,85 @@ package dev.ratelimit.policy;
 
 import java.math.BigDecimal;
 import java.time.Duration;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What a policy allows, apart from whom it applies to.
  *
- * @param plans each plan's rates, which replace {@code rates}; none means unlimited
- * @param burst the capacity of the one token bucket in {@code rates}, or 0 for its count
- * @param concurrency the most requests in flight per key, if that is limited
+ * @param own what a caller with no plan may use
+ * @param burst the capacity of the one token bucket in {@code own}, or 0 for its count
  * @param softLimit the fraction of a limit above which use is reported; 1 for never
  * @param share the fraction of each limit that this region enforces
  */
 public record PolicyDefinition(
         String name,
-        List<Rate> rates,
-        Map<String, List<Rate>> plans,
+        Allowance own,
+        Map<String, Allowance> plans,
         Algorithm algorithm,
         long burst,
         Duration maxWait,
-        @Nullable Long concurrency,
         double softLimit,
         Mode mode,
-        ZoneId zone,
         DistributionOptions distribution,
         BigDecimal share) {
 
+    public static final long MAX_CONCURRENCY = 1_000_000;
+
     private static final long MAX_LOG_COUNT = 10_000;
 
+    public List<Rate> rates() {
+        return own.rates();
+    }
+
+    /** Whether it or one of its plans limits requests in flight. */
+    public boolean hasConcurrency() {
+        return own.concurrency() != null || plans.values().stream().anyMatch(plan -> plan.concurrency() != null);
+    }
+
     /**
-     * The limits to enforce for a caller who is allowed {@code allowed}: the policy's own rates, a plan's or an
-     * operator's.
+     * The limits that enforce an allowance: the policy's own, a plan's, a provider's or an operator's. An unlimited one
+     * still counts the policy's months and years, so that its usage can be shown and billed.
      *
-     * @throws IllegalArgumentException with the cause and the fix, if this policy cannot enforce them
+     * @throws IllegalArgumentException with the cause and the fix, if this policy cannot enforce it
      */
-    public List<Limit> limits(List<Rate> allowed) {
+    public List<Limit> limits(Allowance allowance) {
         List<Limit> limits = new ArrayList<>();
-        for (Rate rate : allowed) {
-            limits.add(limit(rate));
+        for (Rate rate : allowance.rates().isEmpty() ? rates() : allowance.rates()) {
+            if (!allowance.rates().isEmpty() && rate.count() < Rate.MAX_COUNT) {
+                limits.add(limit(rate, allowance.renewal()));
+            } else if (!allowance.rates().isEmpty() || rate.period().calendar()) {
+                limits.add(meter(rate.period(), allowance.renewal()));
+            }
         }
-        if (concurrency != null) {
-            limits.add(Limit.ofSlots(name, shareOf(concurrency), distribution));
+        Long slots = allowance.concurrency();
+        if (slots != null) {
+            if (slots < 0 || slots > MAX_CONCURRENCY) {
+                throw new IllegalArgumentException(
+                        "The concurrency is out of range. Use 0 to " + MAX_CONCURRENCY + ".");
+            }
+            limits.add(Limit.ofSlots(
+                    name, shareOf(slots), new DistributionOptions(distribution.onFailure(), Consistency.EXACT, 1)));
         }
         return List.copyOf(limits);
     }
 
-    /** Whether usage over this period can be counted with no limit on it. A bucket would drain, and a log grow. */
-    public boolean canCountWithoutLimit(RatePeriod period) {
-        return period.month()
-                || algorithm == Algorithm.SLIDING_WINDOW
-                || algorithm == Algorithm.SLIDING_COUNTER
-                || algorithm == Algorithm.FIXED_WINDOW;
+    /** It refuses nobody, so no request need wait for it. A bucket would drain its usage, and a log keep too much. */
+    private Limit meter(RatePeriod period, Renewal renewal) {
+        boolean keepsAlgorithm =
+                !period.calendar() && (algorithm == Algorithm.SLIDING_WINDOW || algorithm == Algorithm.SLIDING_COUNTER);
+        return Limit.of(
+                name,
+                keepsAlgorithm ? algorithm : Algorithm.FIXED_WINDOW,
+                new Rate(Rate.MAX_COUNT, period),
+                Rate.MAX_COUNT,
+                renewal,
+                new DistributionOptions(OnFailure.LOCAL, Consistency.EVENTUAL, distribution.shards()));
     }
 
-    private Limit limit(Rate rate) {
-        Algorithm used = rate.period().month() ? Algorithm.FIXED_WINDOW : algorithm;
+    private Limit limit(Rate rate, Renewal renewal) {
+        Algorithm used = rate.period().calendar() ? Algorithm.FIXED_WINDOW : algorithm;
         if (used == Algorithm.SLIDING_LOG && rate.count() > MAX_LOG_COUNT) {
             throw new IllegalArgumentException("sliding-log keeps an entry for each request, so its count is at most "
                     + MAX_LOG_COUNT + ". Lower it, or use sliding-window.");
@@ -70,16 +91,19 @@ public record PolicyDefinition(
             throw new IllegalArgumentException(
                     rate + " is too small to split over " + distribution.shards() + " shards. Use fewer shards.");
         }
-        return Limit.of(name, used, new Rate(count, rate.period()), capacity, zone, distribution);
+        return Limit.of(name, used, new Rate(count, rate.period()), capacity, renewal, distribution);
     }
 
     /** The burst grows and shrinks with the count, so that a larger plan never has a smaller bucket. */
     private long capacity(long count, RatePeriod period) {
-        for (Rate own : rates) {
-            if (burst > 0 && count > 0 && own.count() > 0 && own.period().equals(period)) {
+        for (Rate configured : rates()) {
+            if (burst > 0
+                    && count > 0
+                    && configured.count() > 0
+                    && configured.period().equals(period)) {
                 return Math.max(1, (long) Math.min(
                         (double) Rate.MAX_COUNT,
-                        count == own.count() ? (double) burst : (double) count * burst / own.count()));
+                        count == configured.count() ? (double) burst : (double) count * burst / configured.count()));
             }
         }
         return count;
@@ -87,11 +111,11 @@ public record PolicyDefinition(
 
     /** Rounded down, so that the regions together never pass the whole. */
     private long shareOf(long whole) {
-        long own = share.multiply(BigDecimal.valueOf(whole)).longValue();
-        if (own == 0 && whole > 0 && share.signum() > 0) {
+        long part = share.multiply(BigDecimal.valueOf(whole)).longValue();
+        if (part == 0 && whole > 0 && share.signum() > 0) {
             throw new IllegalArgumentException(
                     "This region's share of " + whole + " is less than 1. Raise the count, or use a longer period.");
         }
-        return own;
+        return part;
     }
 }

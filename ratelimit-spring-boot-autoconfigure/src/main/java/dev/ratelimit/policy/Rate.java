@@ -11,13 +11,13 @@ import java.util.regex.Pattern;
 /** A count per period, as users write it. */
 public record Rate(long count, RatePeriod period) {
 
-    /** Counts stay whole in the doubles that Redis's Lua computes with. */
+    /** Counts stay whole in the doubles that Redis's Lua computes with. This one means that usage is only counted. */
     public static final long MAX_COUNT = 1_000_000_000_000_000L;
 
     private static final long MAX_PERIOD = 366 * RatePeriod.DAY;
     private static final int MAX_TEXT = 500;
     private static final Pattern FORM =
-            Pattern.compile("(?iU)\\s*([0-9]+)\\s*(?:/|per\\b)\\s*([0-9]*)\\s*([a-z]+)\\s*");
+            Pattern.compile("(?iU)\\s*([0-9]+|unlimited)\\s*(?:/|per\\b)\\s*([0-9]*)\\s*([a-z]+)\\s*");
     private static final Pattern GROUPED_DIGITS = Pattern.compile("[0-9][,._' ][0-9]{3}");
 
     /**
@@ -54,7 +54,9 @@ public record Rate(long count, RatePeriod period) {
             throw new IllegalArgumentException(
                     "It is not count/period. Write a whole count of 0 or more and a period, such as 100/m or 5/15m.");
         }
-        BigInteger count = new BigInteger(form.group(1));
+        BigInteger count = form.group(1).equalsIgnoreCase("unlimited")
+                ? BigInteger.valueOf(MAX_COUNT)
+                : new BigInteger(form.group(1));
         if (count.compareTo(BigInteger.valueOf(MAX_COUNT)) > 0) {
             throw new IllegalArgumentException("The count is too large. Use at most " + MAX_COUNT + ".");
         }
@@ -64,9 +66,10 @@ public record Rate(long count, RatePeriod period) {
 
     private static RatePeriod period(BigInteger units, String name) {
         RatePeriod unit = unit(name);
-        if (unit.month()) {
+        if (unit.calendar()) {
             if (!units.equals(BigInteger.ONE)) {
-                throw new IllegalArgumentException("Only one month is a calendar period. Write days, such as 90d.");
+                throw new IllegalArgumentException(
+                        "Only one month or one year is a calendar period. Write days, such as 90d.");
             }
             return unit;
         }
@@ -89,14 +92,20 @@ public record Rate(long count, RatePeriod period) {
             case "d", "day", "days" -> RatePeriod.of(RatePeriod.DAY);
             case "w", "week", "weeks" -> RatePeriod.of(7 * RatePeriod.DAY);
             case "mo", "month", "months" -> RatePeriod.MONTH;
+            case "y", "yr", "year", "years" -> RatePeriod.YEAR;
             default ->
                 throw new IllegalArgumentException(
-                        "'" + name + "' is not a unit of time. Use ms, s, m, h, d, week or month.");
+                        "'" + name + "' is not a unit of time. Use ms, s, m, h, d, week, month or year.");
         };
+    }
+
+    /** A caller's or a plan's rates; none for {@code unlimited}. */
+    public static List<Rate> parseAllowance(String text) {
+        return text.strip().equalsIgnoreCase("unlimited") ? List.of() : parseAll(text);
     }
 
     @Override
     public String toString() {
-        return count + "/" + period;
+        return (count == MAX_COUNT ? "unlimited" : count) + "/" + period;
     }
 }

@@ -40,13 +40,13 @@ final class Backlog {
         this.capacity = states.maxBytes() / 4 / BYTES_PER_KEY;
     }
 
-    /** Queues the key, if it has anything to send. */
+    /** Queues the key, if it has anything to send. Keys whose server is down leave some room for the others. */
     void add(SharedUsage usage) {
         synchronized (usage) {
             if (usage.queued || !usage.hasUnsent()) {
                 return;
             }
-            if (queued.get() >= capacity) {
+            if (queued.get() >= (shared.isUsable(usage.state.digest()) ? capacity : capacity * 3 / 4)) {
                 overflowed = true;
                 return;
             }
@@ -80,8 +80,11 @@ final class Backlog {
             overflowed = false;
             pass = states.iterator();
         }
-        for (int i = 0; i < CHECKS_PER_FLUSH && queued.get() < capacity / 2 && pass.hasNext(); i++) {
-            pass.next().forEachLimit(this::check);
+        for (int i = 0; i < CHECKS_PER_FLUSH && queued.get() < capacity * 7 / 8 && pass.hasNext(); i++) {
+            KeyState state = pass.next();
+            // A reset that this key has yet to hear of must not be undone.
+            states.notices().deliverTo(state);
+            state.forEachLimit(this::check);
         }
         boolean sentAny = false;
         for (int i = Math.min(CHECKS_PER_FLUSH, queued.get()); i > 0 && inFlight.get() < MAX_IN_FLIGHT; i--) {
@@ -93,12 +96,13 @@ final class Backlog {
             synchronized (usage) {
                 usage.queued = false;
             }
+            states.notices().deliverTo(usage.state.key());
             usage.catchUp(shared.losses());
             send(usage);
             sentAny |= !usage.hasUnsent();
             add(usage);
         }
-        return (sentAny || inFlight.get() > 0) && !queue.isEmpty();
+        return (sentAny || inFlight.get() > 0) && (!queue.isEmpty() || pass.hasNext() || overflowed);
     }
 
     private void check(LimitState state) {

@@ -37,7 +37,9 @@ public class Charge {
     private boolean callerBlocks;
 
     boolean fits = true;
+    /** Below zero when more than the limit is in use. */
     long remaining = Long.MAX_VALUE;
+
     long delay;
     long retryIn;
     long at;
@@ -133,7 +135,12 @@ public class Charge {
 
     /** What is left, counting the charge if it fits. */
     public long remaining() {
-        return remaining;
+        return Math.max(0, remaining);
+    }
+
+    /** How much of the limit is in use, which may be more than all of it. */
+    public long used() {
+        return limit.capacity() - remaining;
     }
 
     /** How long until its booked turn. */

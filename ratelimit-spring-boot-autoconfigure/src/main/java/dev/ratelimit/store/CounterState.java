@@ -92,12 +92,12 @@ public abstract sealed class CounterState permits SlidingWindow, SlidingCounter,
     /** Writes into the charge what this state, the one after its step, means for it. */
     public final void describe(Charge charge, boolean fits, long now, Store issuer) {
         Limit limit = charge.limit();
-        long remaining = limit.count() == 0 ? 0 : Math.max(0, remaining(charge, now));
+        long remaining = limit.count() == 0 ? 0 : remaining(charge, now);
         if (fits) {
             charge.allow(remaining, now, Math.max(now, resetAt(limit, now)), Charge.Source.STORE, issuer);
             charge.delay = delay(charge);
             charge.stamp = refundStamp(charge);
-            if (remaining == 0 && limit.count() > 0) {
+            if (remaining <= 0 && limit.count() > 0) {
                 charge.retryIn = waitFor(threshold(limit, 1, charge.maxDelay()), limit, now);
                 charge.resetAt = resetAtOnceSpent(charge);
             }

@@ -25,7 +25,7 @@ final class FixedWindow extends CounterState {
         long end = edge.firstAfter(now);
         if (now < stamp && stamp != end && edge.after() > SHORTER_THAN_ANY_DAY) {
             double early = stamp - edge.after() - now;
-            stamp = early <= 0 || early > CLOCK_TOLERANCE ? (double) end : stamp;
+            stamp = !limit.renewal().guessed() && (early <= 0 || early > CLOCK_TOLERANCE) ? (double) end : stamp;
         } else if (stamp - edge.after() > now + CLOCK_TOLERANCE) {
             stamp = Math.min((double) end, now + stamp - extra);
             extra = (double) now;

@@ -105,7 +105,7 @@ public final class KeyStates {
         states.asMap().replace(state.key(), state, state);
     }
 
-    long now() {
+    public long now() {
         return ticker.micros();
     }
 

@@ -40,7 +40,7 @@ final class LeaseSizer {
 
     void learn(Charge paid, long spentAtOnce) {
         // The fallback is local already, so there is nothing to gain by leasing from it.
-        leftInStore = paid.degraded() ? 0 : paid.remaining;
+        leftInStore = paid.degraded() ? 0 : paid.remaining();
         spent(paid.fits ? spentAtOnce : 0);
     }
 

@@ -75,9 +75,14 @@ public final class LimitState {
 
     /** What was known of the key before this time, on the shared store's clock, is out of date. */
     public void forget(long time) {
+        forgetAnswers();
+        Optional.ofNullable(shared).ifPresent(usage -> usage.forget(time));
+    }
+
+    /** Forgets what is only cached. */
+    void forgetAnswers() {
         forgetRefusal();
         Optional.ofNullable(lease).ifPresent(Lease::expire);
-        Optional.ofNullable(shared).ifPresent(usage -> usage.forget(time));
         Optional.ofNullable(part).ifPresent(Part::forget);
     }
 
@@ -116,7 +121,7 @@ public final class LimitState {
     }
 
     /** Tells the budget if a part has appeared or grown. */
-    void updateWeight() {
+    public void updateWeight() {
         if (weighParts() > partBytes) {
             synchronized (key) {
                 int growth = Math.max(0, weighParts() - partBytes);

@@ -60,7 +60,9 @@ public final class Notices {
         latest = received.number;
     }
 
-    /** Some notices never arrived, so anything may be out of date. */
+    /**
+     * Some notices never arrived, so any cached answer may be out of date. Usage is kept, since most of it is right.
+     */
     public synchronized void receiveUnknown() {
         missed = latest + 1;
         latest = missed;
@@ -77,7 +79,7 @@ public final class Notices {
             return;
         }
         if (missed - seen > 0) {
-            state.forEachLimit(limit -> limit.forget(Long.MAX_VALUE));
+            state.forEachLimit(LimitState::forgetAnswers);
         }
         for (Received each : incoming.getOrDefault(state.key().digest(), List.of())) {
             LimitState limit = each.number - seen > 0 ? state.find(each.notice.name()) : null;

@@ -130,7 +130,7 @@ final class ShardGroup implements Store {
         int first = nextShard();
         for (int i = 0; i < shards && (needed > 0 || pieces.isEmpty()); i++) {
             int index = (first + i) % shards;
-            long piece = Math.min(needed, all.get(index).remaining);
+            long piece = Math.min(needed, all.get(index).remaining());
             if (piece > 0 || needed == 0) {
                 pieces.add(part(whole, index, Action.TAKE, piece));
                 needed -= piece;
@@ -158,7 +158,7 @@ final class ShardGroup implements Store {
 
     private void see(int index, Charge answer) {
         seenAt[index] = answer.at;
-        seenRemaining[index] = answer.remaining;
+        seenRemaining[index] = answer.remaining();
     }
 
     /** The wait is until one shard can bear the charge or, if none could alone, until all are full. */
@@ -183,7 +183,7 @@ final class ShardGroup implements Store {
     private long estimate(Charge newest, Charge whole) {
         long left = 0;
         for (int i = 0; i < shards; i++) {
-            left += newest.at - seenAt[i] < RECENT ? seenRemaining[i] : newest.remaining + whole.amount();
+            left += newest.at - seenAt[i] < RECENT ? seenRemaining[i] : newest.remaining() + whole.amount();
         }
         return Math.min(left, whole.limit().capacity() - whole.amount());
     }

@@ -307,7 +307,7 @@ final class SharedUsage {
             forgetReading();
         }
         if (!writes.isEmpty()) {
-            writes.removeIf(write -> write.began <= time && !write.sent);
+            writes.removeIf(write -> (write.amount > 0 ? write.stamp : write.began) <= time && !write.sent);
         }
         estimate = null;
     }

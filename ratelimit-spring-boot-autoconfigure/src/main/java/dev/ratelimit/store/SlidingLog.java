@@ -20,6 +20,9 @@ final class SlidingLog extends CounterState {
     private TreeMap<Long, Long> entries = new TreeMap<>();
     private long total;
 
+    /** Whether the entries are inferred from Redis's sums, so that a slot's own time may not be among them. */
+    private boolean inferred;
+
     /** A log is changed in place, by a look too, so {@link #step} does this. */
     @Override
     void followClock(Limit limit, long now) {}
@@ -75,6 +78,7 @@ final class SlidingLog extends CounterState {
         copy.load(stamp, (double) total, extra, NO_PAIRS);
         copy.entries.putAll(entries);
         copy.total = total;
+        copy.inferred = true;
         return copy;
     }
 
@@ -105,7 +109,9 @@ final class SlidingLog extends CounterState {
     @Override
     void updateEntries(Charge charge) {
         if (charge.amount() < 0 || charge.action() == Action.RENEW) {
-            change(charge.stamp, -Math.abs(charge.amount()));
+            boolean anySlot =
+                    inferred && charge.limit().slots() && !entries.isEmpty() && !entries.containsKey(charge.stamp);
+            change(anySlot ? entries.firstKey() : charge.stamp, -Math.abs(charge.amount()));
         }
         if (charge.amount() > 0) {
             change((long) stamp, charge.amount());

@@ -2,9 +2,13 @@ package dev.ratelimit.store;
 
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.RatePeriod;
+import java.time.Instant;
 import java.time.LocalDate;
+import java.time.YearMonth;
 import java.time.ZoneId;
+import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
+import java.util.function.LongUnaryOperator;
 
 /**
  * An edge between two fixed windows, with the lengths of the windows on either side. Lua has no calendar, so an
@@ -17,26 +21,43 @@ public record WindowBoundary(long at, long before, long after) {
 
     public static WindowBoundary near(long now, Limit limit) {
         RatePeriod period = limit.period();
-        ZoneId zone = limit.zone();
+        ZoneId zone = limit.renewal().zone();
+        Instant instant = Ticker.instant(now);
+        if (period.calendar()) {
+            // Each renewal is counted from the anchor: adding month by month would leave the 31st at the 28th for good.
+            ZonedDateTime anchor = limit.renewal().anchor();
+            long months = YearMonth.from(anchor).until(instant.atZone(anchor.getZone()), ChronoUnit.MONTHS);
+            return near(
+                    now,
+                    Math.floorDiv(months, period.months()),
+                    window -> micros(anchor.toLocalDateTime()
+                            .plusMonths(window * period.months())
+                            .atZone(anchor.getZone())));
+        }
         if (period.micros() % RatePeriod.DAY != 0) {
-            int offset = zone.getRules().getOffset(Ticker.instant(now)).getTotalSeconds();
+            int offset = zone.getRules().getOffset(instant).getTotalSeconds();
             return new WindowBoundary(-offset * RatePeriod.SECOND, period.micros(), period.micros());
         }
-        LocalDate today = LocalDate.ofInstant(Ticker.instant(now), zone);
-        ChronoUnit unit = period.month() ? ChronoUnit.MONTHS : ChronoUnit.DAYS;
-        long length = period.month() ? 1 : period.micros() / RatePeriod.DAY;
-        LocalDate first = period.month()
-                ? today.withDayOfMonth(1)
-                : today.minusDays(Math.floorMod(FIRST_DAY.until(today, unit), length));
-        long start = midnight(first, zone);
-        long end = midnight(first.plus(length, unit), zone);
-        return now - start < end - now
-                ? new WindowBoundary(start, start - midnight(first.minus(length, unit), zone), end - start)
-                : new WindowBoundary(end, end - start, midnight(first.plus(2 * length, unit), zone) - end);
+        long days = period.micros() / RatePeriod.DAY;
+        long elapsed = FIRST_DAY.until(LocalDate.ofInstant(instant, zone), ChronoUnit.DAYS);
+        return near(
+                now,
+                Math.floorDiv(elapsed, days),
+                window -> micros(FIRST_DAY.plusDays(window * days).atStartOfDay(zone)));
     }
 
-    private static long midnight(LocalDate day, ZoneId zone) {
-        return day.atStartOfDay(zone).toEpochSecond() * RatePeriod.SECOND;
+    /** {@code window} is the number of the present window or the next. */
+    private static WindowBoundary near(long now, long window, LongUnaryOperator startOf) {
+        long present = startOf.applyAsLong(window) <= now ? window : window - 1;
+        long start = startOf.applyAsLong(present);
+        long end = startOf.applyAsLong(present + 1);
+        return now - start < end - now
+                ? new WindowBoundary(start, start - startOf.applyAsLong(present - 1), end - start)
+                : new WindowBoundary(end, end - start, startOf.applyAsLong(present + 2) - end);
+    }
+
+    private static long micros(ZonedDateTime time) {
+        return time.toEpochSecond() * RatePeriod.SECOND;
     }
 
     long lengthAt(long now) {

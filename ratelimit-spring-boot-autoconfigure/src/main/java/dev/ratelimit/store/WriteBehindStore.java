@@ -130,7 +130,11 @@ final class WriteBehindStore implements SharedStore.Listener {
             int position = i;
             Charge charge = charges.get(i);
             charge.allow(charge.limit().capacity(), now, now, Charge.Source.LOCAL, null);
-            if (action != Action.RESET) {
+            if (isUnsentDebt(charge, late)) {
+                // Summed like other local usage, or a long outage would keep one write for each request.
+                usageOf(charge).decide(charge, now, true);
+                queue(usageOf(charge), charge);
+            } else if (action != Action.RESET) {
                 writeLater(
                         charge,
                         late.thenApply(
@@ -139,6 +143,14 @@ final class WriteBehindStore implements SharedStore.Listener {
             }
         }
         return DONE;
+    }
+
+    private static boolean isUnsentDebt(Charge charge, CompletableFuture<List<Charge>> late) {
+        return charge.action() == Action.SETTLE
+                && charge.amount() > 0
+                && !(charge instanceof PendingWrite.Attempt)
+                && late.isDone()
+                && late.join().isEmpty();
     }
 
     private void writeLater(Charge charge, CompletableFuture<Optional<Charge>> late, long now) {

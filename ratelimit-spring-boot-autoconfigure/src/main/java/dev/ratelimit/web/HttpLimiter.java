@@ -65,7 +65,10 @@ public final class HttpLimiter {
     /** Charges what is due at this stage, and blocks meanwhile. Null if the request may go on. */
     public @Nullable Refusal admit(LimitedRequest request, Stage stage) {
         try {
-            return conclude(request, request.reservation().acquire(prepare(request, stage), request.contested()));
+            List<PolicyCharge> charges = prepare(request, stage);
+            return charges == null
+                    ? null
+                    : conclude(request, request.reservation().acquire(charges, request.contested()));
         } catch (InvalidRequestException invalid) {
             return refuse(request, responses.refusal(invalid));
         }
@@ -78,6 +81,9 @@ public final class HttpLimiter {
     public CompletableFuture<Supplier<@Nullable Refusal>> admitAsync(LimitedRequest request, Stage stage) {
         try {
             List<PolicyCharge> charges = prepare(request, stage);
+            if (charges == null) {
+                return completedFuture(() -> null);
+            }
             request.deciding = charges;
             return request.reservation()
                     .acquireAsync(charges, request.contested())
@@ -104,15 +110,16 @@ public final class HttpLimiter {
         return login == null || login.isExempt();
     }
 
-    private List<PolicyCharge> prepare(LimitedRequest request, Stage stage) {
+    /** Null if no policy is due at this stage. No charges at all would give back those that were made on a guess. */
+    private @Nullable List<PolicyCharge> prepare(LimitedRequest request, Stage stage) {
         match(request);
         return switch (stage) {
             case BEFORE_AUTHENTICATION ->
                 mode() == AuthenticationMode.NONE ? afterAuthentication(request) : beforeAuthentication(request);
-            case BEFORE_PASSWORD_CHECK -> mayCarryPassword(request) ? beforePasswordCheck(request) : List.of();
+            case BEFORE_PASSWORD_CHECK -> mayCarryPassword(request) ? beforePasswordCheck(request) : null;
             case AFTER_AUTHENTICATION ->
                 isForwardedAnswer(request) ? forwardedAnswer(request) : afterAuthentication(request);
-            case AUTHENTICATION_REFUSED -> awaitsAnswer(request) ? authenticationRefused(request) : List.of();
+            case AUTHENTICATION_REFUSED -> awaitsAnswer(request) ? authenticationRefused(request) : null;
         };
     }
 
@@ -141,7 +148,7 @@ public final class HttpLimiter {
                 : request.reservation().prepare(List.of(), request.due, root);
     }
 
-    private List<PolicyCharge> afterAuthentication(LimitedRequest request) {
+    private @Nullable List<PolicyCharge> afterAuthentication(LimitedRequest request) {
         boolean first = request.progress != Progress.PASSED;
         if (!first && request.isForward()) {
             // A handler may have done its work, whatever becomes of the page.
@@ -155,7 +162,7 @@ public final class HttpLimiter {
         List<Policy> policies = request.due;
         request.due = List.of();
         return policies.isEmpty()
-                ? List.of()
+                ? null
                 : request.reservation().prepare(policies, List.of(), new ExpressionRoot(request, () -> identity));
     }
 

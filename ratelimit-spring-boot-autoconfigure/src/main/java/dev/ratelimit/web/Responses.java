@@ -72,7 +72,7 @@ public final class Responses {
     /** Writes the headers that describe these charges, and tells whether there were any. */
     public boolean describe(List<PolicyCharge> charges, BiConsumer<String, String> headers) {
         PolicyCharge decisive = PolicyCharge.decisive(charges);
-        if (decisive == null || !decisive.hasFigures() || decisive.isGuessed() || !(classic || ietf)) {
+        if (decisive == null || !decisive.isAnnounced() || !(classic || ietf)) {
             return false;
         }
         if (classic) {
@@ -107,13 +107,15 @@ public final class Responses {
             List<PolicyCharge> charges, PolicyCharge decisive, BiConsumer<String, String> headers) {
         StringJoiner policies = new StringJoiner(",");
         for (PolicyCharge each : charges) {
-            if ((decisive.fits() && !each.hasFigures()) || each.isGuessed()) {
+            if ((decisive.fits() && !each.hasFigures())
+                    || each.isGuessed()
+                    || each.limit().isMeter()) {
                 continue;
             }
             Limit limit = each.limit();
             String unit = limit.slots()
                     ? ";qu=\"concurrent-requests\""
-                    : limit.period().month()
+                    : limit.period().calendar()
                             ? ""
                             : ";w=" + seconds(limit.period().micros());
             policies.add(ietfName(each, charges) + ";q=" + Math.min(MAX_IETF_INTEGER, limit.count()) + unit);
@@ -158,14 +160,22 @@ public final class Responses {
             advice = "Try again in " + wait + " s.";
         }
         String policy = decision.policy();
+        String period = decision.unavailable() ? "" : decision.period();
         Refusal refusal = decision.unavailable()
                 ? problem(
                         503,
                         "Service Unavailable",
                         "Rate limit '" + policy + "' cannot be checked. " + advice,
                         policy,
+                        period,
                         headers)
-                : problem(429, "Too Many Requests", "Rate limit '" + policy + "' exceeded. " + advice, policy, headers);
+                : problem(
+                        429,
+                        "Too Many Requests",
+                        "Rate limit '" + policy + "' exceeded. " + advice,
+                        policy,
+                        period,
+                        headers);
         for (RefusalCustomizer customizer : customizers.get()) {
             refusal = customizer.customize(refusal, decision);
         }
@@ -178,13 +188,13 @@ public final class Responses {
 
     /** The response to a request that could not be counted. */
     Refusal refusal(InvalidRequestException invalid) {
-        return problem(400, "Bad Request", String.valueOf(invalid.getMessage()), invalid.policy(), Map.of());
+        return problem(400, "Bad Request", String.valueOf(invalid.getMessage()), invalid.policy(), "", Map.of());
     }
 
     private static Refusal problem(
-            int status, String title, String detail, String policy, Map<String, String> headers) {
+            int status, String title, String detail, String policy, String period, Map<String, String> headers) {
         String body = "{\"type\":\"about:blank\",\"title\":\"" + title + "\",\"status\":" + status + ",\"detail\":\""
-                + detail + "\",\"policy\":\"" + policy + "\"}";
+                + detail + "\",\"policy\":\"" + policy + (period.isEmpty() ? "" : "\",\"period\":\"" + period) + "\"}";
         return new Refusal(status, headers, "application/problem+json", body);
     }
 

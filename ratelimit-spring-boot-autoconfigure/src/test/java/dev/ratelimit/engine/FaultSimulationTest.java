@@ -143,7 +143,7 @@ class FaultSimulationTest {
 
     private void sendRequests(Random random, ScheduledExecutorService clients) {
         for (ClientKey key : admitted.keySet()) {
-            ask(key == PINNED ? 0 : random.nextInt(INSTANCES), quota, key, decision -> {
+            ask(key.equals(PINNED) ? 0 : random.nextInt(INSTANCES), quota, key, decision -> {
                 admitted.get(key).addAndGet(decision.allowed() ? 1 : 0);
                 inFlight.decrementAndGet();
             });
@@ -182,7 +182,7 @@ class FaultSimulationTest {
                 2_000_000,
                 limit.period(),
                 2_000_000,
-                limit.zone(),
+                limit.renewal(),
                 limit.distribution(),
                 limit.slots());
         Charge peek = new DirectStore((RedisStore) engines.get(0).sharedStore(), true)

@@ -1,18 +1,18 @@
 package dev.ratelimit.engine;
 
-import dev.ratelimit.config.Values;
 import dev.ratelimit.expression.Expression;
 import dev.ratelimit.expression.ExpressionKind;
 import dev.ratelimit.policy.Algorithm;
+import dev.ratelimit.policy.Allowance;
 import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Mode;
 import dev.ratelimit.policy.OnMissingKey;
 import dev.ratelimit.policy.PolicyDefinition;
 import dev.ratelimit.policy.Rate;
+import dev.ratelimit.policy.Renewal;
 import dev.ratelimit.support.Stores;
 import java.math.BigDecimal;
 import java.time.Duration;
-import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +33,7 @@ final class Policies {
     private BigDecimal share = BigDecimal.ONE;
 
     private Policies(String limit) {
-        rates = Values.allowance(limit);
+        rates = Rate.parseAllowance(limit);
     }
 
     static Policies of(String limit) {
@@ -41,7 +41,7 @@ final class Policies {
     }
 
     Policies plan(String name, String limit) {
-        return with(() -> plans.put(name, Values.allowance(limit)));
+        return with(() -> plans.put(name, Rate.parseAllowance(limit)));
     }
 
     Policies algorithm(Algorithm value) {
@@ -83,21 +83,23 @@ final class Policies {
 
     Policy build() {
         Expression key = new Expression("key", root -> null, Set.of(), Set.of(), Set.of(), false);
+        Allowance own = new Allowance(rates, concurrency, Renewal.UTC);
+        Map<String, Allowance> allowances = new HashMap<>();
+        plans.forEach((name, ofPlan) -> allowances.put(name, own.withRates(ofPlan)));
         return new Policy(
                 new PolicyDefinition(
                         Stores.freshName(),
-                        rates,
-                        plans,
+                        own,
+                        allowances,
                         algorithm,
                         burst,
                         maxWait,
-                        concurrency,
                         softLimit,
                         mode,
-                        ZoneOffset.UTC,
                         distribution,
                         share),
                 Map.of(ExpressionKind.KEY, key),
-                OnMissingKey.IP);
+                OnMissingKey.IP,
+                null);
     }
 }

@@ -7,6 +7,7 @@ import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Rate;
 import dev.ratelimit.policy.RatePeriod;
+import dev.ratelimit.policy.Renewal;
 import dev.ratelimit.support.DirectStore;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
@@ -174,7 +175,7 @@ class DifferentialTest {
                 return Limit.ofSlots(Stores.freshName(), 1 + random.nextInt(5), DistributionOptions.DEFAULT);
             }
             RatePeriod period = Rate.parseAll("1/" + pick(PERIODS)).get(0).period();
-            Algorithm algorithm = period.month() ? Algorithm.FIXED_WINDOW : pick(List.of(Algorithm.values()));
+            Algorithm algorithm = period.calendar() ? Algorithm.FIXED_WINDOW : pick(List.of(Algorithm.values()));
             long count = 1
                     + random.nextLong(
                             algorithm == Algorithm.SLIDING_LOG
@@ -186,7 +187,7 @@ class DifferentialTest {
                     algorithm,
                     new Rate(count, period),
                     capacity,
-                    pick(ZONES),
+                    Renewal.byCalendar(pick(ZONES)),
                     DistributionOptions.DEFAULT);
         }
 

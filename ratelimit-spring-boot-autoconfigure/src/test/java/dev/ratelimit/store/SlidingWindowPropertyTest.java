@@ -1,5 +1,7 @@
 package dev.ratelimit.store;
 
+import java.util.NavigableMap;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.policy.Algorithm;
@@ -90,7 +92,7 @@ class SlidingWindowPropertyTest {
     }
 
     /** When what has been admitted will, by an exact count, have fallen to this much. It may have passed. */
-    private static long waitUntilRoom(TreeMap<Long, Long> kept, long level) {
+    private static long waitUntilRoom(NavigableMap<Long, Long> kept, long level) {
         long sum = 0;
         for (var entry : kept.descendingMap().entrySet()) {
             sum += entry.getValue();

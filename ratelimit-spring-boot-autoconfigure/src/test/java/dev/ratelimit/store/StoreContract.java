@@ -23,12 +23,13 @@ import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Rate;
 import dev.ratelimit.policy.RatePeriod;
+import dev.ratelimit.policy.Renewal;
 import dev.ratelimit.support.DirectStore;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
 import java.time.Instant;
 import java.time.ZoneId;
-import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -354,7 +355,7 @@ abstract class StoreContract {
                 TOKEN_BUCKET,
                 new Rate(5, RatePeriod.of(6 * SECOND)),
                 20,
-                ZoneOffset.UTC,
+                Renewal.UTC,
                 DistributionOptions.DEFAULT);
         assertThat(take(limit, 20).fits()).isTrue();
         assertThat(take(limit, 1).retryIn()).isEqualTo(1_200 * MILLISECOND);
@@ -370,6 +371,53 @@ abstract class StoreContract {
                         .limit(5))
                 .containsExactly(0L, 250L, 500L, 750L, 1_000L);
         assertThat(store.apply(charge).join().retryIn()).isEqualTo(250 * MILLISECOND);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "month, 2031-01-31T09:30Z,                   2031-02-28T09:30:00Z 2031-03-31T09:30:00Z 2031-04-30T09:30:00Z",
+        "month, 2032-01-30T00:00Z,                   2032-02-29T00:00:00Z 2032-03-30T00:00:00Z",
+        "year,  2032-02-29T12:00Z,                   2033-02-28T12:00:00Z 2034-02-28T12:00:00Z 2035-02-28T12:00:00Z 2036-02-29T12:00:00Z",
+        "month, 2031-02-09T02:30-05:00[America/New_York], 2031-03-09T07:30:00Z 2031-04-09T06:30:00Z",
+        "month, 2031-10-02T01:30-04:00[America/New_York], 2031-11-02T05:30:00Z 2031-12-02T06:30:00Z"
+    })
+    void aBillingPeriodRenewsAWholeNumberOfMonthsAfterItsAnchor(String period, ZonedDateTime anchor, String ends) {
+        Limit limit = anchored(Stores.freshName(), "1/" + period, anchor);
+        clock.set(anchor.toInstant().toString());
+
+        for (String end : ends.split(" ", -1)) {
+            Charge first = take(limit, 1);
+            assertThat(first.fits()).isTrue();
+            assertThat(Ticker.instant(first.resetAt())).isEqualTo(end);
+            clock.advance(first.resetAt() - clock.micros() - 1);
+            assertThat(take(limit, 1).fits()).isFalse();
+            clock.advance(1);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "2030-01-12T00:00Z, 2030-03-12T00:00:00Z",
+        "2030-01-09T00:00Z, 2030-04-09T00:00:00Z",
+        "2031-06-20T00:00Z, 2030-03-20T00:00:00Z"
+    })
+    void aChangedAnchorKeepsTheUsageUntilItsOwnNextRenewal(ZonedDateTime anchor, Instant end) {
+        String policy = Stores.freshName();
+        take(limit(policy, FIXED_WINDOW, "10/month", DistributionOptions.DEFAULT), 10);
+        Limit moved = anchored(policy, "10/month", anchor);
+
+        Charge refused = take(moved, 1);
+        assertThat(Ticker.instant(refused.resetAt())).isEqualTo(end);
+        clock.advance(refused.retryIn() - 1);
+        assertThat(take(moved, 1).fits()).isFalse();
+        clock.advance(1);
+        assertThat(take(moved, 10).fits()).isTrue();
+    }
+
+    private static Limit anchored(String policy, String text, ZonedDateTime anchor) {
+        Rate rate = Rate.parseAll(text).get(0);
+        return Limit.of(
+                policy, FIXED_WINDOW, rate, rate.count(), Renewal.UTC.from(anchor), DistributionOptions.DEFAULT);
     }
 
     @Test
@@ -394,11 +442,17 @@ abstract class StoreContract {
         "1/d,     America/New_York, 2031-03-09T05:00:00Z, 2031-03-10T04:00:00Z",
         "1/d,     America/New_York, 2031-11-02T04:30:00Z, 2031-11-03T05:00:00Z",
         "1/h,     Asia/Kolkata,     2031-06-01T10:10:00Z, 2031-06-01T10:30:00Z",
+        "1/year,  Asia/Tokyo,       2031-06-04T10:00:00Z, 2031-12-31T15:00:00Z",
         "1/week,  UTC,              2031-06-04T10:00:00Z, 2031-06-09T00:00:00Z"
     })
     void aFixedWindowEndsByTheLocalCalendar(String rate, ZoneId zone, String now, Instant end) {
         Limit limit = Limit.of(
-                Stores.freshName(), FIXED_WINDOW, Rate.parseAll(rate).get(0), 1, zone, DistributionOptions.DEFAULT);
+                Stores.freshName(),
+                FIXED_WINDOW,
+                Rate.parseAll(rate).get(0),
+                1,
+                Renewal.byCalendar(zone),
+                DistributionOptions.DEFAULT);
         clock.set(now);
         Charge first = take(limit, 1);
         assertThat(Ticker.instant(first.resetAt())).isEqualTo(end);

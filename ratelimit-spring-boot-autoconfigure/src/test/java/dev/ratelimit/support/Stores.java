@@ -9,6 +9,7 @@ import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.OnFailure;
 import dev.ratelimit.policy.Rate;
+import dev.ratelimit.policy.Renewal;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.KeyStates;
@@ -17,7 +18,6 @@ import dev.ratelimit.store.SystemTicker;
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.redis.RedisStore;
 import java.time.Duration;
-import java.time.ZoneOffset;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -76,7 +76,7 @@ public final class Stores {
 
     public static Limit limit(String policy, Algorithm algorithm, String rate, DistributionOptions distribution) {
         Rate parsed = Rate.parseAll(rate).get(0);
-        return Limit.of(policy, algorithm, parsed, parsed.count(), ZoneOffset.UTC, distribution);
+        return Limit.of(policy, algorithm, parsed, parsed.count(), Renewal.UTC, distribution);
     }
 
     public static DistributionOptions leased() {

@@ -1,11 +1,14 @@
 package dev.ratelimit.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.springframework.http.MediaType.APPLICATION_JSON;
 import static org.springframework.http.MediaType.TEXT_PLAIN;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.test.RateLimitTester;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -36,11 +39,38 @@ class RecipesTest {
     }
 
     @Test
-    void theApiKeyChoosesThePlan() {
+    void eachCustomerHasTheLimitsOfTheContract() {
+        await().until(() -> Stream.of("free-key", "unknown-key", "pro-key", "enterprise-key")
+                .noneMatch(key -> limiter.peek("search", key).degraded()));
         assertThat(search("free-key")).hasHeader("X-RateLimit-Limit", "10");
         assertThat(search("unknown-key")).hasHeader("X-RateLimit-Limit", "10");
         assertThat(search("pro-key")).hasHeader("X-RateLimit-Limit", "100");
         assertThat(search("enterprise-key")).as("only per-ip is left").hasHeader("X-RateLimit-Limit", "600");
+    }
+
+    @Test
+    void aChangedContractAppliesAtOnceAndTheUsagePageShowsTheBillingDay() {
+        await().until(() -> !limiter.peek("search", "free-key").degraded());
+        search("free-key");
+
+        assertThat(changeContract("20/m, 7/month")).hasStatus(204);
+
+        await().untilAsserted(() -> assertThat(mvc.get().uri("/usage").header("X-API-Key", "free-key"))
+                .bodyText()
+                .containsPattern(
+                        "\"month\",\"limit\":7,\"used\":1,\"remaining\":6,\"resetAt\":\"[0-9-]+-05T09:30:00Z"));
+        changeContract("10/m, 1000/month");
+    }
+
+    @Test
+    void aJsonLoginCountsEachAccountsFailuresHoweverItIsSpelled() {
+        IntStream.range(0, 10)
+                .forEach(i -> assertThat(signIn("demo@example.com", "demo")).hasStatus(204));
+        IntStream.range(0, 5)
+                .forEach(i -> assertThat(signIn(" Demo@Example.com", "wrong")).hasStatus(401));
+
+        assertThat(signIn("demo@example.com", "demo")).hasStatus(429);
+        assertThat(signIn("other@example.com", "wrong")).hasStatus(401);
     }
 
     @Test
@@ -60,6 +90,22 @@ class RecipesTest {
 
     private MvcTestResult search(String apiKey) {
         return mvc.get().uri("/api/search").header("X-API-Key", apiKey).exchange();
+    }
+
+    private MvcTestResult changeContract(String limits) {
+        return mvc.put()
+                .uri("/contracts/free-key")
+                .contentType(APPLICATION_JSON)
+                .content("{\"limits\": \"" + limits + "\"}")
+                .exchange();
+    }
+
+    private MvcTestResult signIn(String email, String password) {
+        return mvc.post()
+                .uri("/api/session")
+                .contentType(APPLICATION_JSON)
+                .content("{\"email\": \"" + email + "\", \"password\": \"" + password + "\"}")
+                .exchange();
     }
 
     private MvcTestResult login(String password) {

@@ -1,8 +1,11 @@
 package dev.ratelimit.benchmarks.contenders;
 
+import dev.ratelimit.LimitProvider;
+import dev.ratelimit.Limits;
 import dev.ratelimit.benchmarks.contenders.Contender.Admits;
 import dev.ratelimit.benchmarks.contenders.Contender.Role;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.LongFunction;
@@ -94,6 +97,30 @@ public final class Ours {
                         USER + "plans.pro", perPeriod(allowance)));
     }
 
+    /** A plan that is named without a call to any bean. */
+    public static Contender staticPlan() {
+        return contender(
+                "ours-static-plan",
+                EntryPoint.BEAN,
+                Admits.THE_ALLOWANCE,
+                allowance -> Map.of(
+                        USER + "limit",
+                        perPeriod(1),
+                        USER + "plan",
+                        "'pro'",
+                        USER + "plans.pro",
+                        perPeriod(allowance)));
+    }
+
+    /** Each customer has limits and a billing day of its own, which are looked up once. */
+    public static Contender provider() {
+        return contender(
+                "ours-provider",
+                EntryPoint.BEAN,
+                Admits.THE_ALLOWANCE,
+                allowance -> Map.of(USER + "limit", perPeriod(1), USER + "provider", "contracts"));
+    }
+
     /** With the Actuator endpoint exposed, which tracks rates and the busiest keys. */
     public static Contender tracked() {
         return contender(
@@ -126,7 +153,13 @@ public final class Ours {
         return new Contender(name, Role.OURS, admits, setup -> {
             Map<String, String> properties = common(setup, entryPoint);
             properties.putAll(userPolicy.apply(setup.allowance()));
-            return entryPoint.start(Application.withUs(properties).bean("accounts", new Api.Accounts()), setup);
+            LimitProvider contracts = (policy, key) -> Limits.of(perPeriod(setup.allowance()))
+                    .renewingFrom(Instant.ofEpochSecond(Math.abs(key.hashCode() / 2)));
+            return entryPoint.start(
+                    Application.withUs(properties)
+                            .bean("accounts", new Api.Accounts())
+                            .bean("contracts", contracts),
+                    setup);
         });
     }
 

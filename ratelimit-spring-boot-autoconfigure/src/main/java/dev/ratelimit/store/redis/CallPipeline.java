@@ -180,11 +180,17 @@ final class CallPipeline {
             lateSince = NEVER;
             flushPolicy.answered(call.sentAt, now);
         }
-        if (!(reply instanceof JedisDataException)) {
-            // Redis works on the next call while this one's callers wake.
-            onRoom.run();
+        try {
+            if (!(reply instanceof JedisDataException)) {
+                // Redis works on the next call while this one's callers wake.
+                onRoom.run();
+            }
+            return call.receive(reply, now - call.sentAt);
+        } catch (RuntimeException | Error failure) {
+            // It has left the queue, so nothing else would end its callers' wait.
+            call.abandon(failure);
+            throw failure;
         }
-        return call.receive(reply, now - call.sentAt);
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only the thread that reads writes it.

@@ -228,7 +228,9 @@ final class NodeClient {
         List<Call> unanswered = pipeline.serve();
         timer.remove(onTick);
         Throwable cause = requireNonNull(pipeline.failure());
-        unanswered.forEach(call -> call.abandon(cause));
+        // Not as an error reply, which would say that these calls have not run.
+        unanswered.forEach(call ->
+                call.abandon(cause instanceof JedisDataException ? new JedisConnectionException(cause) : cause));
         current.failQueued(cause);
         if (current.equals(batcher)) {
             parts.recovery()

@@ -107,7 +107,8 @@ final class PendingDecision extends CompletableFuture<@Nullable Throwable> {
         }
     }
 
-    private void finish(@Nullable Throwable failure) {
+    /** Ends the wait, even if its receivers have been handed out. */
+    void finish(@Nullable Throwable failure) {
         complete(failure);
         if (waiter != null && !waiter.equals(Thread.currentThread())) {
             LockSupport.unpark(waiter);

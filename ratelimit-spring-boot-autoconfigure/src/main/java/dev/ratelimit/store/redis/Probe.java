@@ -7,13 +7,13 @@ import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Rate;
 import dev.ratelimit.policy.RatePeriod;
+import dev.ratelimit.policy.Renewal;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.CounterState;
 import dev.ratelimit.store.KeyStates;
 import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
-import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -30,7 +30,7 @@ final class Probe implements SharedStore.Listener {
                     algorithm,
                     new Rate(1, RatePeriod.of(RatePeriod.SECOND)),
                     1,
-                    ZoneOffset.UTC,
+                    Renewal.UTC,
                     DistributionOptions.DEFAULT))
             .toList();
 

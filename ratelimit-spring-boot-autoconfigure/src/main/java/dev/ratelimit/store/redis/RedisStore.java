@@ -41,6 +41,9 @@ public final class RedisStore implements SharedStore {
     private volatile Topology topology;
     private StoreStatus status;
 
+    /** At the last report. A decision can be late a moment before its connection is, so one look is not enough. */
+    private boolean stallHadEnded;
+
     /**
      * How to use Redis.
      *
@@ -143,11 +146,13 @@ public final class RedisStore implements SharedStore {
     private void report() {
         StoreStatus current = status();
         outages.note(current);
+        boolean ended = parts.stalls().sum() > 0 && topology.clients().stream().allMatch(NodeClient::isUsable);
         if (current.degraded()) {
             parts.stalls().reset();
-        } else if (parts.stalls().sum() > 0 && topology.clients().stream().allMatch(NodeClient::isUsable)) {
+        } else if (ended && stallHadEnded) {
             slow.raise(parts.stalls().sumThenReset());
         }
+        stallHadEnded = ended;
     }
 
     @Override

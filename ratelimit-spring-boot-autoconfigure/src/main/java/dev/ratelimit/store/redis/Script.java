@@ -124,7 +124,8 @@ final class Script {
         out.putDouble(charge.action().asks() ? charge.threshold() : (double) charge.stamp());
         if (limit.algorithm() == Algorithm.FIXED_WINDOW) {
             WindowBoundary edge = WindowBoundary.near(clock.now(), limit);
-            out.putDouble((double) edge.after()).putDouble((double) edge.at()).putDouble((double) edge.before());
+            out.putDouble((double) edge.after()).putDouble((double) edge.at());
+            out.putDouble((double) (limit.renewal().guessed() ? -edge.before() : edge.before()));
         } else {
             out.putDouble((double) limit.period().micros()).putDouble((double) Math.max(1, limit.count()));
             out.putDouble(

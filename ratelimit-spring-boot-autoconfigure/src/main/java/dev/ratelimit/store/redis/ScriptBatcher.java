@@ -303,7 +303,13 @@ final class ScriptBatcher {
         }
 
         Runnable answer(byte[] readings) {
-            List<List<? extends Charge>> receivers = Script.decode(decisions, readings);
+            List<List<? extends Charge>> receivers;
+            try {
+                receivers = Script.decode(decisions, readings);
+            } catch (RuntimeException | Error failure) {
+                decisions.forEach(decision -> decision.finish(failure));
+                throw failure;
+            }
             return () -> {
                 for (int i = 0; i < receivers.size(); i++) {
                     decisions.get(i).answered(receivers.get(i));

@@ -54,7 +54,7 @@ final class PacingInterceptor implements ClientHttpRequestInterceptor {
             if (response.getStatusCode().isSameCodeAs(HttpStatus.TOO_MANY_REQUESTS)) {
                 hold.extendTo(key, RetryAfter.of(response.getHeaders(), System.currentTimeMillis()));
             }
-            return policy.definition().concurrency() == null ? response : new SlotResponse(response, turn);
+            return turn.awaitsEnd() ? new SlotResponse(response, turn) : response;
         } catch (IOException | RuntimeException | Error failure) {
             turn.release();
             throw failure;

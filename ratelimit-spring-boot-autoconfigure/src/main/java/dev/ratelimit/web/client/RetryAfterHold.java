@@ -7,11 +7,11 @@ import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Rate;
 import dev.ratelimit.policy.RatePeriod;
+import dev.ratelimit.policy.Renewal;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.LimitState;
 import java.time.Duration;
-import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 
 /**
@@ -35,7 +35,7 @@ final class RetryAfterHold {
                 Algorithm.LEAKY_BUCKET,
                 new Rate(1, RatePeriod.of(RatePeriod.MILLISECOND)),
                 RetryAfter.LONGEST.toMillis(),
-                ZoneOffset.UTC,
+                Renewal.UTC,
                 DistributionOptions.DEFAULT);
     }
 

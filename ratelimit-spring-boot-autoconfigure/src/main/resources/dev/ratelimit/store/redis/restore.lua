@@ -53,6 +53,9 @@ function restore(algorithm, key, stored, note, remembered, read_at, emptied_at, 
   end
   if value or kept ~= nil and not counters[algorithm] and restore_log(key, remembered, kept, period) then
     return value, expiry, pack(PAIR, noted_at, read_at) .. remembered, noted_at + NOTE_LIFE
+  elseif kept == true and counters[algorithm] then
+    -- Nothing is missing. Without a note, an older and higher reading from before a refund would still be put back.
+    return nil, nil, pack(PAIR, noted_at, read_at) .. (stored or remembered), noted_at + NOTE_LIFE
   end
 end
 

@@ -5,6 +5,7 @@ import static dev.ratelimit.store.redis.RedisBackedApp.within;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.engine.Engine;
 import dev.ratelimit.override.OverrideChange;
 import dev.ratelimit.override.OverrideSetting;
 import dev.ratelimit.override.OverrideTarget;
@@ -170,6 +171,41 @@ class UsageThroughOutagesTest {
                 assertThat(app.statuses(3, "local", key)).containsExactly(200, 200, 429);
                 assertThat(app.statuses(3, "closed", key)).containsExactly(200, 200, 429);
             }
+        }
+    }
+
+    @Scenario
+    void aLongOutagesDebtsAreSummedAndWrittenOnce() {
+        try (RedisServer redis = RedisServer.start();
+                RedisBackedApp app = new RedisBackedApp(redis.url(), "ratelimit.policies.tokens.limit=1000000/month")) {
+            redis.kill();
+            app.awaitFailure();
+            IntStream.range(0, 50_000)
+                    .forEach(i -> app.limiter().tryAcquire("tokens", "a", 1).settle(3));
+
+            redis.restart();
+            app.assertRecovers();
+
+            eventually().until(() -> !app.limiter().peek("tokens", "a").degraded());
+            assertThat(app.limiter().peek("tokens", "a").remaining()).isEqualTo(850_000);
+            assertThat(app.store().callCounts().decisions()).isLessThan(1_000);
+        }
+    }
+
+    @Scenario
+    void aRenewedSlotThatIsReleasedInAnOutageIsFree() {
+        try (RedisServer redis = RedisServer.start();
+                RedisBackedApp app = new RedisBackedApp(redis.url(), "ratelimit.policies.jobs.concurrency=1")) {
+            Decision job = app.limiter().tryAcquire("jobs", "a");
+            app.bean(Engine.class).renewSlots();
+            app.limiter().peek("jobs", "a");
+            redis.kill();
+            app.awaitFailure();
+
+            job.release();
+
+            assertThat(app.limiter().tryAcquire("jobs", "a").allowed()).isTrue();
+            assertThat(app.limiter().tryAcquire("jobs", "a").allowed()).isFalse();
         }
     }
 

@@ -297,7 +297,7 @@ class SpringSecurityTest {
 
         HttpResponse<String> refused = send("GET", "/jwt/client", null).join();
         assertThat(header(refused, "Content-Type")).isEqualTo("application/problem+json");
-        assertThat(refused.body()).endsWith("\"policy\":\"client\"}");
+        assertThat(refused.body()).endsWith("\"policy\":\"client\",\"period\":\"h\"}");
     }
 
     @Test
