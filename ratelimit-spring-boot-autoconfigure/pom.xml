@@ -16,9 +16,10 @@
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-autoconfigure</artifactId>
     </dependency>
+    <!-- Jedis and Caffeine are shaded, so neither they nor their dependencies are in the published pom. -->
     <dependency>
-      <groupId>io.lettuce</groupId>
-      <artifactId>lettuce-core</artifactId>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
     </dependency>
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
@@ -33,6 +34,11 @@
     <dependency>
       <groupId>org.springframework.data</groupId>
       <artifactId>spring-data-redis</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.lettuce</groupId>
+      <artifactId>lettuce-core</artifactId>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -70,11 +76,6 @@
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-webmvc-test</artifactId>
       <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>redis.clients</groupId>
-      <artifactId>jedis</artifactId>
-      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -122,7 +123,7 @@
           </annotationProcessorPaths>
         </configuration>
       </plugin>
-      <!-- Boot makes any Caffeine that it finds the application's cache provider, so ours goes under another name. -->
+      <!-- Boot configures any Caffeine or Jedis that it finds for the application, so ours go under other names. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <executions>
@@ -132,12 +133,22 @@
               <artifactSet>
                 <includes>
                   <include>com.github.ben-manes.caffeine:caffeine</include>
+                  <include>redis.clients:jedis</include>
                 </includes>
               </artifactSet>
               <relocations>
                 <relocation>
                   <pattern>com.github.benmanes.caffeine</pattern>
                   <shadedPattern>dev.ratelimit.shaded.caffeine</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>redis.clients.jedis</pattern>
+                  <shadedPattern>dev.ratelimit.shaded.jedis</shadedPattern>
+                  <!-- JedisFactories reads these from the application's own Jedis. -->
+                  <excludes>
+                    <exclude>redis.clients.jedis.DefaultJedisClientConfig*</exclude>
+                    <exclude>redis.clients.jedis.RedisCredentials</exclude>
+                  </excludes>
                 </relocation>
                 <relocation>
                   <pattern>META-INF/LICENSE</pattern>
@@ -151,6 +162,32 @@
                     <exclude>module-info.class</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
                   </excludes>
+                </filter>
+                <!-- The protocol alone, which needs no other library. The consumers' LinkageTest finds a missing class. -->
+                <filter>
+                  <artifact>redis.clients:jedis</artifact>
+                  <includes>
+                    <include>redis/clients/jedis/CommandArguments.class</include>
+                    <include>redis/clients/jedis/CommandKeyArgumentPreProcessor.class</include>
+                    <include>redis/clients/jedis/Endpoint.class</include>
+                    <include>redis/clients/jedis/GeoCoordinate.class</include>
+                    <include>redis/clients/jedis/HostAndPort.class</include>
+                    <include>redis/clients/jedis/Protocol.class</include>
+                    <include>redis/clients/jedis/Protocol$*.class</include>
+                    <include>redis/clients/jedis/PushConsumer*.class</include>
+                    <include>redis/clients/jedis/PushMessage.class</include>
+                    <include>redis/clients/jedis/PushMessageTypes.class</include>
+                    <include>redis/clients/jedis/args/Rawable*.class</include>
+                    <include>redis/clients/jedis/commands/ProtocolCommand.class</include>
+                    <include>redis/clients/jedis/exceptions/Jedis*.class</include>
+                    <include>redis/clients/jedis/params/IParams.class</include>
+                    <include>redis/clients/jedis/search/RediSearchUtil.class</include>
+                    <include>redis/clients/jedis/util/DoublePrecision.class</include>
+                    <include>redis/clients/jedis/util/JedisCluster*.class</include>
+                    <include>redis/clients/jedis/util/KeyValue.class</include>
+                    <include>redis/clients/jedis/util/Redis*Stream.class</include>
+                    <include>redis/clients/jedis/util/SafeEncoder.class</include>
+                  </includes>
                 </filter>
               </filters>
             </configuration>
