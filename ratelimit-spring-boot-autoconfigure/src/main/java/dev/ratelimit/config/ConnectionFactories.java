@@ -26,6 +26,9 @@ final class ConnectionFactories {
         if (factory instanceof LettuceConnectionFactory lettuce) {
             return LettuceFactories.targetOf(lettuce);
         }
+        if (factory.getClass().getName().equals(RedissonFactories.FACTORY)) {
+            return RedissonFactories.targetOf(factory);
+        }
         return factory instanceof JedisConnectionFactory jedis ? JedisFactories.targetOf(jedis) : null;
     }
 
