@@ -9,7 +9,7 @@ import java.util.Base64;
 import java.util.List;
 
 /**
- * A self-signed certificate for {@code localhost} and {@code 127.0.0.1}, made by the JDK's keytool.
+ * A self-signed certificate, by default for {@code localhost} and {@code 127.0.0.1}, made by the JDK's keytool.
  *
  * @param pem the certificate, which a client must trust
  * @param privateKeyPem its key
@@ -21,12 +21,21 @@ public record Certificate(Path pem, Path privateKeyPem, Path keyStore) {
 
     private static final String ALIAS = "localhost";
 
+    /** One for other names, in keytool's form: {@code dns:localhost,ip:127.0.0.1}. */
+    public static Certificate naming(String names) {
+        return createIn(new Workspace(), names);
+    }
+
     static Certificate createIn(Workspace workspace) {
+        return createIn(workspace, "dns:localhost,ip:" + FreePort.HOST);
+    }
+
+    private static Certificate createIn(Workspace workspace, String names) {
         Path keyStore = workspace.directory().resolve("localhost.p12");
         String keytool =
                 Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
         List<String> command = new ArrayList<>(List.of(keytool, "-genkeypair", "-keyalg", "EC", "-alias", ALIAS));
-        command.addAll(List.of("-dname", "CN=localhost", "-ext", "san=dns:localhost,ip:" + FreePort.HOST));
+        command.addAll(List.of("-dname", "CN=localhost", "-ext", "san=" + names));
         command.addAll(List.of("-keystore", keyStore.toString(), "-storepass", PASSWORD));
         workspace.run(command);
         try {
