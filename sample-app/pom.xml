@@ -70,4 +70,20 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Says where Redis is as an application with Spring Data Redis does. See application-data-redis.yml. -->
+    <profile>
+      <id>data-redis</id>
+      <properties>
+        <spring-boot.run.profiles>data-redis</spring-boot.run.profiles>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-data-redis</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>
