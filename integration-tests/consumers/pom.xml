@@ -19,6 +19,10 @@
     <module>shop</module>
     <module>worker</module>
     <module>own-redis</module>
+    <module>own-jedis</module>
+    <module>own-redisson</module>
+    <module>without-starter</module>
+    <module>unchanged</module>
     <module>both-stacks</module>
   </modules>
 
@@ -27,12 +31,17 @@
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
   </properties>
 
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>dev.ratelimit</groupId>
+        <artifactId>ratelimit-spring-boot-starter</artifactId>
+        <version>0.1.0-SNAPSHOT</version>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
-    <dependency>
-      <groupId>dev.ratelimit</groupId>
-      <artifactId>ratelimit-spring-boot-starter</artifactId>
-      <version>0.1.0-SNAPSHOT</version>
-    </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-test</artifactId>

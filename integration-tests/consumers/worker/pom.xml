@@ -10,4 +10,11 @@
 
   <artifactId>worker</artifactId>
   <description>The starter and nothing else</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.ratelimit</groupId>
+      <artifactId>ratelimit-spring-boot-starter</artifactId>
+    </dependency>
+  </dependencies>
 </project>

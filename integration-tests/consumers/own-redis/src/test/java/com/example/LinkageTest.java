@@ -21,7 +21,7 @@ import org.springframework.util.ClassUtils;
 
 /**
  * Every class, field and method that the library's jar refers to exists on this Boot line, with the same signature.
- * That covers the code which no test here happens to run.
+ * That covers the code which no test here happens to run, and the few classes of Jedis that the jar keeps.
  */
 class LinkageTest {
 
@@ -45,7 +45,7 @@ class LinkageTest {
             for (JarEntry entry : Collections.list(jar.entries())) {
                 String name = entry.getName();
                 boolean unused = SpringBootVersion.getVersion().startsWith("3.") && name.matches(BOOT_4_ONLY);
-                if (name.endsWith(".class") && !name.contains("/shaded/") && !unused) {
+                if (name.endsWith(".class") && !name.contains("/shaded/caffeine/") && !unused) {
                     check(new ClassReader(jar.getInputStream(entry)));
                 }
             }

@@ -14,14 +14,17 @@ import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.cache.CacheManager;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.data.redis.cache.RedisCacheManager;
+import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.web.client.RestClient;
 
 @SpringBootTest(
         webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
-        properties = {"spring.data.redis.client-type=lettuce", "spring.application.name=own-${boot.version}"})
+        properties = "spring.application.name=own-${boot.version}")
 class OwnRedisTest {
 
     @Autowired
@@ -59,9 +62,15 @@ class OwnRedisTest {
     }
 
     @Test
-    void anApplicationWithJedisMustSayWhichClientItMeans() {
-        assertThatThrownBy(() -> SpringApplication.run(OwnRedis.class, "--spring.main.web-application-type=none"))
-                .hasMessageContaining("spring.data.redis.client-type");
+    void aFactoryWhoseAddressCannotBeReadStopsStartUp() {
+        var replicated = new LettuceConnectionFactory(
+                new RedisStaticMasterReplicaConfiguration("127.0.0.1", Integer.getInteger("redis.port")));
+        SpringApplication application = new SpringApplication(OwnRedis.class);
+        application.addInitializers((GenericApplicationContext starting) ->
+                starting.registerBean("redisConnectionFactory", LettuceConnectionFactory.class, () -> replicated));
+
+        assertThatThrownBy(() -> application.run("--spring.main.web-application-type=none", "--spring.config.name=none"))
+                .hasMessageContainingAll("ratelimit.redis.url", "cannot be read");
     }
 
     private List<Integer> statuses(int times, String path) {

@@ -61,8 +61,10 @@ class WorkerTest {
     @Test
     void theStarterBringsNothingThatBootWouldConfigure() {
         assertThat(jars)
-                .anyMatch(jar -> jar.startsWith("lettuce"))
-                .noneMatch(jar -> jar.matches("(spring-web|.*servlet|tomcat|reactor-netty|.*actuator|jackson).*"))
+                .anyMatch(jar -> jar.startsWith("ratelimit"))
+                .noneMatch(jar -> jar.matches("(lettuce|jedis|redis|netty|reactor|reactive-streams).*"))
+                .noneMatch(jar -> jar.matches("(commons-pool2|gson|json-\\d).*"))
+                .noneMatch(jar -> jar.matches("(spring-web|.*servlet|tomcat|.*actuator|jackson).*"))
                 .noneMatch(jar -> jar.matches("(spring-(data|security|tx)|caffeine|aspectj).*"));
     }
 }

@@ -1,0 +1,4 @@
+ratelimit:
+  redis.timeout: 10s
+  policies:
+    jobs: { limit: 1/h, on-failure: closed }
