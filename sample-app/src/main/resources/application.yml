@@ -26,6 +26,7 @@ ratelimit:
       key: ip
       limit: 5/15m
       refund-when: status < 400
+      ban: 1h, 6h, 24h
     tokens:
       key: apiKey
       algorithm: token-bucket

@@ -15,15 +15,15 @@ public interface Decision extends AutoCloseable {
     /** Whether the work may go ahead. */
     boolean allowed();
 
-    /** Whether it was refused because Redis is unusable and the policy says {@code on-failure: closed}. */
+    /** Whether it was refused through no fault of the caller's: under {@code on-failure: closed}, or for overload. */
     boolean unavailable();
 
     /** The policy that the figures describe. */
     String policy();
 
     /**
-     * The limit that the figures describe, as in {@link Usage#period}. Empty where none applies, or the caller is
-     * blocked.
+     * The limit that the figures describe, as in {@link Usage#period}. It is {@code adaptive} for overload, and empty
+     * for a ban or where no limit applies.
      */
     String period();
 

@@ -15,7 +15,11 @@ public record RateLimitEvent(
     /** What happened to the key. */
     public enum Type {
         REFUSED,
-        SOFT_LIMIT_PASSED
+        SOFT_LIMIT_PASSED,
+        /**
+         * By the policy's {@code ban}, or by a block. One instance publishes it, and {@code resetAt} is the ban's end.
+         */
+        BANNED
     }
 
     /** Leaves the key out, because events get logged. */

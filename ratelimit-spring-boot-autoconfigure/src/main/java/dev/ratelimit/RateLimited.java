@@ -13,7 +13,7 @@ import java.lang.annotation.Target;
  *
  * <p>Either name a policy from {@code ratelimit.policies}, whose allowance is shared wherever it is named, or give a
  * {@link #limit} or {@link #concurrency}, which is this method's own. Beside a name, only {@link #key}, {@link #when},
- * {@link #cost} and {@link #fallback} may be set.
+ * {@link #cost}, {@link #priority} and {@link #fallback} may be set.
  *
  * <p>On a class or interface it covers each public method, and each request handler that is not private, that has no
  * {@code @RateLimited} of its own; start-up fails if there is none. It may be repeated, and used as a meta-annotation.
@@ -43,8 +43,16 @@ public @interface RateLimited {
     /** How long a call is held for its turn before it is refused, such as {@code "500ms"}. */
     String maxWait() default "";
 
-    /** The most calls in flight per key, across all instances. */
+    /**
+     * The most calls in flight per key, across all instances; or {@code adaptive}, for what this instance can serve.
+     */
     String concurrency() default "";
+
+    /** Under adaptive concurrency, SpEL giving {@code critical}, {@code normal} (the default) or {@code low}. */
+    String priority() default "";
+
+    /** How long a key that the limit refuses is banned, for each offence, such as {@code "1h, 6h, 24h"}. */
+    String ban() default "";
 
     /** SpEL for who is counted, such as {@code "#email"}. The default is {@code client}. */
     String key() default "";

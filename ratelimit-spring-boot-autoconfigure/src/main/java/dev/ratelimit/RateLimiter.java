@@ -1,5 +1,6 @@
 package dev.ratelimit;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +39,8 @@ public interface RateLimiter {
     List<Usage> usage(String policy);
 
     /**
-     * Gives the key its whole allowance back. An address is freed wherever the policy can count by address.
+     * Gives the key its whole allowance back, and lifts its ban, though not a block. An address is freed wherever the
+     * policy can count by address.
      *
      * @return false if Redis could not be told
      */
@@ -50,6 +52,21 @@ public interface RateLimiter {
      * @throws IllegalStateException if the calling thread has no request
      */
     boolean reset(String policy);
+
+    /**
+     * Refuses the key under this policy, on every instance, for at least this long. An address is blocked wherever the
+     * policy can count by address.
+     *
+     * @return false if Redis could not be told yet; this instance blocks the key meanwhile
+     */
+    boolean block(String policy, String key, Duration duration);
+
+    /**
+     * Lifts the key's block or ban, and forgets its offences. Its usage stays.
+     *
+     * @return false if Redis could not be told yet
+     */
+    boolean unblock(String policy, String key);
 
     /** Has every instance ask the policy's {@link LimitProvider} about this key again, within two seconds. */
     void invalidate(String policy, String key);

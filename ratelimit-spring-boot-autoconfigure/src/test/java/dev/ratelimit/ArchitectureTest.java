@@ -33,10 +33,11 @@ class ArchitectureTest {
             layer("client", ""),
             layer("key"),
             layer("policy"),
+            layer("overload"),
             layer("expression", "key"),
             layer("store", "key", "policy"),
             layer("store.redis", "key", "policy", "store"),
-            layer("engine", "", "expression", "key", "policy", "store"),
+            layer("engine", "", "expression", "key", "overload", "policy", "store"),
             layer("test", "engine", "store"),
             layer("security", "expression"),
             layer("aop", "", "engine", "expression", "security"),
@@ -53,6 +54,7 @@ class ArchitectureTest {
                     "engine",
                     "expression",
                     "key",
+                    "overload",
                     "override",
                     "policy",
                     "store",
@@ -79,7 +81,8 @@ class ArchitectureTest {
     void theCoreTakesNoSpring() {
         noClasses()
                 .that()
-                .resideInAnyPackage("dev.ratelimit", "..key", "..policy", "..expression", "..store", "..engine")
+                .resideInAnyPackage(
+                        "dev.ratelimit", "..key", "..policy", "..overload", "..expression", "..store", "..engine")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("org.springframework..")

@@ -1,15 +1,18 @@
 package dev.ratelimit.actuate;
 
+import dev.ratelimit.engine.Ban;
+import dev.ratelimit.engine.Bans;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.override.NotStoredException;
 import dev.ratelimit.override.OverrideChange;
-import dev.ratelimit.override.OverrideSetting;
 import dev.ratelimit.override.OverrideTarget;
 import dev.ratelimit.override.Overrides;
 import java.util.List;
+import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.BooleanSupplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 final class Administration {
 
     private static final Log log = LogFactory.getLog(Administration.class);
+
+    /** Either name removes either. */
+    private static final Set<String> BAN_SETTINGS = Set.of("block", "ban");
 
     private final Overrides overrides;
     private final Engine engine;
@@ -29,9 +35,18 @@ final class Administration {
 
     void change(Policy policy, @Nullable ClientKey caller, ChangeRequest request, String by) {
         OverrideTarget target = new OverrideTarget(policy.name(), caller == null ? null : caller.digest());
-        if (!request.settings().isEmpty() || request.unblocks()) {
-            List<String> removed = request.unblocks() ? List.of(OverrideSetting.Block.NAME) : List.of();
-            apply(new OverrideChange(target, request.settings(), request.lasting(), removed, by));
+        if (!request.settings().isEmpty()) {
+            apply(new OverrideChange(target, request.settings(), request.lasting(), List.of(), by));
+        }
+        if (request.blocks() && caller != null) {
+            String lasting = request.lasting() == null ? "" : " for " + request.lasting();
+            changeBan(
+                    () -> engine.bans().block(policy, caller, request.lasting(), by, true),
+                    target,
+                    "block true" + lasting,
+                    by);
+        } else if (request.unblocks() && caller != null) {
+            changeBan(() -> engine.bans().lift(Bans.id(policy, caller)), target, "any block removed", by);
         }
         if (request.resets() && caller != null) {
             if (!engine.reset(policy, caller)) {
@@ -44,17 +59,34 @@ final class Administration {
         }
     }
 
-    /** False if the target has no override. */
-    boolean remove(OverrideTarget target, String by) {
+    /** Removes one of the target's settings, or with null all of them. False if there is none. */
+    boolean remove(OverrideTarget target, @Nullable String setting, String by) {
         overrides.refresh();
         List<String> settings = overrides.inForce().stream()
                 .filter(override -> override.target().equals(target))
                 .map(override -> override.setting().name())
+                .filter(name -> setting == null || name.equals(setting))
                 .toList();
         if (!settings.isEmpty()) {
             apply(new OverrideChange(target, List.of(), null, settings, by));
         }
-        return !settings.isEmpty();
+        Ban.Id id = target.key() == null ? null : new Ban.Id(target.policy(), target.key());
+        if (id == null
+                || (setting != null && !BAN_SETTINGS.contains(setting))
+                || engine.bans().list().inForce(id) == null) {
+            return !settings.isEmpty();
+        }
+        changeBan(() -> engine.bans().lift(id), target, "any block removed", by);
+        return true;
+    }
+
+    private void changeBan(BooleanSupplier change, OverrideTarget target, String what, String by) {
+        boolean stored = change.getAsBoolean();
+        log.info(by + " changed rate limit " + target + ": " + what);
+        if (!stored) {
+            throw new NotStoredException(
+                    "Redis did not confirm the change. This instance follows it, and will tell the others when it can.");
+        }
     }
 
     private void apply(OverrideChange change) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ratelimit.engine.DecisionEvent;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.expression.Expression;
 import dev.ratelimit.key.Address;
@@ -89,6 +90,15 @@ final class KeyLookup {
             return seen;
         }
         return Objects.requireNonNullElse(remembered.getIfPresent(digest), ClientKey.of(digest));
+    }
+
+    /** A banned caller may never be heard of again. */
+    void follow(Policy policy) {
+        policy.addListener((event, caller) -> {
+            if (event == DecisionEvent.BANNED && caller != null) {
+                remember(caller);
+            }
+        });
     }
 
     void remember(ClientKey key) {

@@ -2,6 +2,7 @@ package dev.ratelimit.actuate;
 
 import dev.ratelimit.engine.DecisionEvent;
 import dev.ratelimit.engine.DecisionListener;
+import dev.ratelimit.engine.Policy;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.key.KeyDigest;
 import java.util.List;
@@ -32,7 +33,7 @@ final class PolicyActivity implements DecisionListener {
                 allowed.increment();
                 busiest.offer(caller);
             }
-            case REFUSED, UNAVAILABLE -> refused(caller);
+            case REFUSED, UNAVAILABLE, SHED -> refused(caller);
             case SHADOW_REFUSED -> {
                 inShadow.increment();
                 refused(caller);
@@ -63,7 +64,13 @@ final class PolicyActivity implements DecisionListener {
         return found != null ? found : busiest.find(key);
     }
 
-    Report.Figures figures(int keys, int step, @Nullable Integer slotsInUse) {
+    Report.Figures figures(int keys, int step, Policy policy) {
+        double limit = policy.shedder() == null
+                ? Double.POSITIVE_INFINITY
+                : policy.shedder().limit();
+        Integer slotsInUse = policy.definition().hasConcurrency() || policy.slotsInUse() > 0
+                ? Integer.valueOf(policy.slotsInUse())
+                : null;
         return new Report.Figures(
                 allowed.total(),
                 refused.total(),
@@ -72,6 +79,7 @@ final class PolicyActivity implements DecisionListener {
                 rate(allowed),
                 rate(refused),
                 slotsInUse,
+                Double.isFinite(limit) ? Long.valueOf(Math.round(limit)) : null,
                 new Report.History(step, allowed.history(step), refused.history(step)),
                 listed(busiest, keys),
                 listed(mostRefused, keys));

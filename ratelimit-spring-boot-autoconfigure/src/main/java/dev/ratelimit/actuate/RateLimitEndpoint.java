@@ -11,6 +11,7 @@ import dev.ratelimit.override.OverrideTarget;
 import dev.ratelimit.override.Overrides;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -41,6 +42,7 @@ public class RateLimitEndpoint implements AutoCloseable {
         this.policies = configured.registry();
         this.activity = new ActivityTracker(policies);
         this.keys = new KeyLookup(activity, engine.keyStates(), properties.ipv6Prefix());
+        policies.subscribe(keys::follow);
         this.reporter = new Reporter(configured, engine, overrides, activity, keys);
         this.administration = new Administration(overrides, engine);
         this.instance = new Report.Instance(instanceName, properties.region(), properties.enabled());
@@ -93,17 +95,25 @@ public class RateLimitEndpoint implements AutoCloseable {
             return readOnly();
         }
         return answer(() -> {
-            arguments.allowOnly("key");
+            arguments.allowOnly("key", "setting");
+            String setting = arguments.read("setting", RateLimitEndpoint::setting);
             String name = arguments.policyInPath();
             Policy policy = policies.find(name);
             ClientKey caller = caller(policy, arguments.text("key"));
             OverrideTarget target = new OverrideTarget(
                     policy == null ? Arguments.printable(name) : policy.name(),
                     caller == null ? null : caller.digest());
-            return administration.remove(target, arguments.sender())
+            return administration.remove(target, setting, arguments.sender())
                     ? new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT)
                     : failure(WebEndpointResponse.STATUS_NOT_FOUND, "There is no override for " + target + ".");
         });
+    }
+
+    private static String setting(String text) {
+        return Stream.of("limit", "concurrency", "mode", "block", "ban")
+                .filter(text.strip()::equalsIgnoreCase)
+                .findAny()
+                .orElseThrow(() -> new IllegalArgumentException("Use limit, concurrency, mode, block or ban."));
     }
 
     private @Nullable ClientKey caller(@Nullable Policy policy, @Nullable String key) {

@@ -4,6 +4,7 @@ import dev.ratelimit.engine.DecisionEvent;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.PolicyRegistry;
+import dev.ratelimit.overload.LoadShedder;
 import dev.ratelimit.policy.OnFailure;
 import dev.ratelimit.store.Warning;
 import dev.ratelimit.store.redis.CallCounts;
@@ -97,6 +98,16 @@ final class RateLimitMetrics implements MeterBinder {
                 counter.increment();
             }
         });
+        LoadShedder shedder = policy.shedder();
+        if (shedder != null) {
+            Gauge.builder(
+                            "ratelimit.adaptive.limit",
+                            shedder,
+                            each -> Double.isFinite(each.limit()) ? each.limit() : Double.NaN)
+                    .description("Requests that this instance lets be in flight; not a number while it has no limit")
+                    .tags(tags)
+                    .register(registry);
+        }
         if (policy.definition().hasConcurrency() || policy.provider() != null) {
             Gauge.builder("ratelimit.slots", policy, Policy::slotsInUse)
                     .description("Concurrency slots that this instance holds")
@@ -108,6 +119,7 @@ final class RateLimitMetrics implements MeterBinder {
     private static boolean possible(DecisionEvent event, Policy policy) {
         return switch (event) {
             case UNAVAILABLE -> policy.definition().distribution().onFailure() == OnFailure.CLOSED;
+            case SHED -> policy.definition().adaptive();
             case SOFT_LIMIT -> policy.definition().softLimit() < 1;
             case PROVIDER_ERROR -> policy.provider() != null;
             default -> true;
@@ -116,10 +128,11 @@ final class RateLimitMetrics implements MeterBinder {
 
     private static Counter.Builder counter(DecisionEvent event) {
         return switch (event) {
-            case ALLOWED, REFUSED, SHADOW_REFUSED, UNAVAILABLE ->
+            case ALLOWED, REFUSED, SHADOW_REFUSED, UNAVAILABLE, SHED ->
                 Counter.builder("ratelimit.decisions")
                         .description("Decisions, by policy and outcome")
                         .tag("outcome", event.name().toLowerCase(Locale.ROOT));
+            case BANNED -> Counter.builder("ratelimit.bans").description("Bans and blocks that this instance began");
             case FALLBACK -> Counter.builder("ratelimit.fallbacks").description("Decisions made without Redis");
             case SOFT_LIMIT ->
                 Counter.builder("ratelimit.soft.limit.hits").description("Requests allowed above the soft limit");

@@ -9,7 +9,12 @@ import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 interface Report extends OperationResponseBody {
 
     record Overview(
-            Instance instance, Store store, boolean admin, List<Policy> policies, List<OverrideInForce> overrides)
+            Instance instance,
+            Store store,
+            boolean admin,
+            List<Policy> policies,
+            List<OverrideInForce> overrides,
+            long bansInForce)
             implements Report {}
 
     record Instance(String name, @Nullable String region, boolean enabled) {}
@@ -26,6 +31,7 @@ interface Report extends OperationResponseBody {
             String mode,
             List<String> limits,
             Map<String, List<String>> plans,
+            List<Long> banSeconds,
             String algorithm,
             String key,
             List<String> paths,
@@ -45,6 +51,7 @@ interface Report extends OperationResponseBody {
             double allowedPerSecond,
             double refusedPerSecond,
             @Nullable Integer slotsInUse,
+            @Nullable Long adaptiveLimit,
             History history,
             List<KeyCount> busiest,
             List<KeyCount> mostRefused) {}

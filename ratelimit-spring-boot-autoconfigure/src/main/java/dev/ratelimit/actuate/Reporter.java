@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.ratelimit.config.ConfiguredPolicies;
 import dev.ratelimit.config.Spelling;
+import dev.ratelimit.engine.Ban;
 import dev.ratelimit.engine.EffectiveLimits;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
@@ -14,7 +15,6 @@ import dev.ratelimit.expression.ExpressionKind;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.override.OverrideTarget;
 import dev.ratelimit.override.Overrides;
-import dev.ratelimit.override.PolicyOverride;
 import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Mode;
@@ -24,13 +24,17 @@ import dev.ratelimit.store.StoreStatus;
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.web.Responses;
 import dev.ratelimit.web.Route;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the endpoint's reports. Only a caller's usage is asked of the store; the rest is known here. */
@@ -38,6 +42,7 @@ final class Reporter {
 
     private static final int KEYS_IN_OVERVIEW = 3;
     private static final int KEYS_IN_DETAIL = 10;
+    private static final int BANS_LISTED = 100;
     private static final int SECONDS_A_STEP_IN_OVERVIEW = 6;
 
     private final ConfiguredPolicies configured;
@@ -72,7 +77,8 @@ final class Reporter {
                 configured.registry().all().stream()
                         .map(policy -> policy(policy, paths, KEYS_IN_OVERVIEW, SECONDS_A_STEP_IN_OVERVIEW, null))
                         .toList(),
-                overrides(any -> true));
+                overrides(any -> true),
+                bansInForce(any -> true).count());
     }
 
     Report policy(Policy policy) {
@@ -105,17 +111,12 @@ final class Reporter {
                 inForce.mode(),
                 inForce.limits(),
                 plans,
+                definition.bans().stream().map(Duration::toSeconds).toList(),
                 Spelling.of(definition.algorithm()),
                 policy.keyExpression().text(),
                 paths.getOrDefault(policy, List.of()),
                 asConfigured.equals(inForce) ? null : asConfigured,
-                activity.of(policy)
-                        .figures(
-                                keys,
-                                step,
-                                definition.hasConcurrency() || policy.slotsInUse() > 0
-                                        ? Integer.valueOf(policy.slotsInUse())
-                                        : null),
+                activity.of(policy).figures(keys, step, policy),
                 own);
     }
 
@@ -142,9 +143,9 @@ final class Reporter {
                 KeyLabels.label(caller),
                 KeyLabels.id(caller),
                 peek.allowed(),
-                policy.limits().blocks(caller),
+                peek.figures().stream().anyMatch(charge -> charge.limit().isBan()),
                 peek.figures().stream()
-                        .filter(Charge::hasFigures)
+                        .filter(charge -> charge.hasFigures() && !charge.limit().isBan())
                         .map(Reporter::usage)
                         .toList(),
                 notes,
@@ -171,15 +172,51 @@ final class Reporter {
                 waits ? Responses.seconds(charge.retryIn()) : null);
     }
 
+    /** With the newest blocks, and after them the newest bans. */
     private List<Report.OverrideInForce> overrides(Predicate<OverrideTarget> wanted) {
-        return overrides.inForce().stream()
+        Stream<Report.OverrideInForce> settings = overrides.inForce().stream()
                 .filter(override -> wanted.test(override.target()))
-                .map(this::override)
+                .map(override -> row(
+                        override.target(),
+                        override.setting().name(),
+                        override.setting().value(),
+                        override.by(),
+                        override.at(),
+                        override.until()));
+        return Stream.of(settings, bans(wanted, true, Overrides.MAX_OVERRIDES), bans(wanted, false, BANS_LISTED))
+                .flatMap(Function.identity())
                 .toList();
     }
 
-    private Report.OverrideInForce override(PolicyOverride override) {
-        OverrideTarget target = override.target();
+    private Stream<Report.OverrideInForce> bans(Predicate<OverrideTarget> wanted, boolean blocks, int most) {
+        return bansInForce(wanted)
+                .filter(each -> each.getValue().isBlock() == blocks)
+                .sorted(Comparator.comparingLong(each -> -each.getValue().at()))
+                .limit(most)
+                .map(each -> {
+                    Ban ban = each.getValue();
+                    return row(
+                            target(each.getKey()),
+                            blocks ? "block" : "ban",
+                            blocks ? "true" : "offence " + ban.offences(),
+                            blocks ? ban.by() : "the limit",
+                            Ticker.instant(ban.at()),
+                            ban.end());
+                });
+    }
+
+    private Stream<Map.Entry<Ban.Id, Ban>> bansInForce(Predicate<OverrideTarget> wanted) {
+        long now = engine.bans().list().now();
+        return engine.bans().list().all().entrySet().stream()
+                .filter(each -> each.getValue().isInForce(now) && wanted.test(target(each.getKey())));
+    }
+
+    private static OverrideTarget target(Ban.Id id) {
+        return new OverrideTarget(id.policy(), id.key());
+    }
+
+    private Report.OverrideInForce row(
+            OverrideTarget target, String setting, String value, String by, Instant at, @Nullable Instant until) {
         ClientKey caller = target.key() == null
                 ? null
                 : callers.known(configured.registry().find(target.policy()), target.key());
@@ -187,11 +224,11 @@ final class Reporter {
                 target.policy(),
                 caller == null ? null : KeyLabels.label(caller),
                 caller == null ? null : KeyLabels.id(caller),
-                override.setting().name(),
-                override.setting().value(),
-                override.by(),
-                time(override.at()),
-                override.until() == null ? null : time(override.until()));
+                setting,
+                value,
+                by,
+                time(at),
+                until == null ? null : time(until));
     }
 
     private static Report.Configured summary(EffectiveLimits limits) {

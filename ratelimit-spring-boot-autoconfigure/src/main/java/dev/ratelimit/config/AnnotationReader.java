@@ -41,7 +41,7 @@ import org.springframework.util.StringUtils;
 /** Reads {@link RateLimited} as if its attributes were a policy's properties, so both are parsed and checked alike. */
 final class AnnotationReader {
 
-    private static final Set<String> BESIDE_A_NAME = Set.of("key", "when", "cost");
+    private static final Set<String> BESIDE_A_NAME = Set.of("key", "when", "cost", "priority");
 
     private final PolicyRegistry policies;
     private final ExpressionReader reader;

@@ -26,6 +26,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
 
 /** Reads what a declaration allows, and checks that its options make sense together. */
 final class DefinitionReader {
@@ -49,9 +50,11 @@ final class DefinitionReader {
     PolicyDefinition read() {
         Algorithm algorithm = Objects.requireNonNullElse(written.algorithm(), Algorithm.SLIDING_WINDOW);
         List<Rate> rates = read("limit", Values.joined(written.limit()), Rate::parseAll, List.of());
+        boolean adaptive =
+                written.concurrency() != null && written.concurrency().strip().equalsIgnoreCase("adaptive");
         Allowance own = new Allowance(
                 rates,
-                concurrency("concurrency", written.concurrency()),
+                adaptive ? null : concurrency("concurrency", written.concurrency()),
                 Renewal.byCalendar(read("zone", written.zone(), Values::zone, ZoneOffset.UTC)));
         PolicyDefinition policy = new PolicyDefinition(
                 declared.name(),
@@ -72,7 +75,10 @@ final class DefinitionReader {
                         Objects.requireNonNullElse(written.consistency(), Consistency.EXACT),
                         read("shards", written.shards(), text -> Values.whole(text, 1, MAX_SHARDS), 1L)
                                 .intValue()),
-                share());
+                share(),
+                adaptive,
+                read("ban", Values.joined(written.ban()), DefinitionReader::bans, List.of()));
+        checkAdaptive(adaptive);
         checkLimits(policy);
         checkSharing(policy);
         return enforceable(policy);
@@ -116,6 +122,38 @@ final class DefinitionReader {
         return Collections.unmodifiableMap(plans);
     }
 
+    private static List<Duration> bans(String text) {
+        List<Duration> lengths = Stream.of(StringUtils.tokenizeToStringArray(text, ",;\n"))
+                .map(each -> Values.duration(each, Duration.ofDays(366)))
+                .toList();
+        if (lengths.isEmpty() || lengths.stream().anyMatch(length -> length.toSeconds() < 1)) {
+            throw new IllegalArgumentException(
+                    "A ban lasts for 1s or more. Write one or several, such as 1h, 6h, 24h.");
+        }
+        return lengths;
+    }
+
+    private void checkAdaptive(boolean adaptive) {
+        declared.refuseIf(
+                !adaptive && written.priority() != null,
+                "priority",
+                written.priority(),
+                "Only adaptive concurrency sheds by it. Set concurrency to adaptive, or remove it.");
+        Map<String, @Nullable Object> rivals = new LinkedHashMap<>();
+        rivals.put("limit", Values.joined(written.limit()));
+        rivals.put("plans", written.plans());
+        rivals.put("provider", written.provider());
+        rivals.put("max-wait", written.maxWait());
+        rivals.put("soft-limit", written.softLimit());
+        rivals.put("on-failure", written.onFailure());
+        rivals.put("regions", written.regions());
+        rivals.forEach((property, value) -> declared.refuseIf(
+                adaptive && value != null,
+                property,
+                value,
+                "Adaptive concurrency stands alone. Move this to a policy of its own."));
+    }
+
     private BigDecimal share() {
         if (written.regions() == null || written.regions().isEmpty()) {
             return BigDecimal.ONE;
@@ -152,6 +190,7 @@ final class DefinitionReader {
             boolean onlySlots = written.concurrency() != null && policy.plans().isEmpty() && written.provider() == null;
             String cause = "It applies to a limit, and there is none. Set limit, or remove it.";
             declared.refuseIf(onlySlots && written.algorithm() != null, "algorithm", written.algorithm(), cause);
+            declared.refuseIf(onlySlots && written.ban() != null, "ban", Values.joined(written.ban()), cause);
             declared.refuseIf(onlySlots && written.cost() != null, "cost", written.cost(), cause);
             declared.refuseIf(onlySlots && written.refundWhen() != null, "refund-when", written.refundWhen(), cause);
         }
@@ -236,6 +275,8 @@ final class DefinitionReader {
                 1,
                 Mode.OFF,
                 DistributionOptions.DEFAULT,
-                BigDecimal.ONE);
+                BigDecimal.ONE,
+                false,
+                List.of());
     }
 }

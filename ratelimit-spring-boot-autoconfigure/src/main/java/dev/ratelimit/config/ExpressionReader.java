@@ -1,5 +1,6 @@
 package dev.ratelimit.config;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.LimitProvider;
@@ -16,6 +17,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -25,6 +27,8 @@ import org.springframework.util.function.SingletonSupplier;
 
 /** Reads a declaration's expressions, and joins them to its definition. */
 final class ExpressionReader {
+
+    private static final Pattern BARE_PRIORITY = Pattern.compile("(?i)\\s*(?:critical|normal|low)\\s*");
 
     private final ExpressionCompiler compiler;
     private final ListableBeanFactory beans;
@@ -38,8 +42,17 @@ final class ExpressionReader {
 
     Policy policy(Declaration declared) {
         Map<ExpressionKind, Expression> expressions = expressions(declared);
-        expressions.computeIfAbsent(ExpressionKind.KEY, key -> compiler.compile("client", key, declared.name()));
         PolicyDefinition definition = new DefinitionReader(declared, region).read();
+        // Shedding must come before authentication, whose cost it is there to save.
+        expressions.computeIfAbsent(
+                ExpressionKind.KEY,
+                key -> compiler.compile(definition.adaptive() ? "ip" : "client", key, declared.name()));
+        declared.refuseIf(
+                !definition.bans().isEmpty()
+                        && requireNonNull(expressions.get(ExpressionKind.KEY)).is("global"),
+                "ban",
+                Values.joined(declared.properties().ban()),
+                "Under key global it would ban everybody at once. Remove it.");
         return new Policy(
                 definition,
                 expressions,
@@ -93,6 +106,11 @@ final class ExpressionReader {
                 case WHEN -> written.when();
                 case COST -> written.cost();
                 case PLAN -> written.plan();
+                case PRIORITY ->
+                    written.priority() != null
+                                    && BARE_PRIORITY.matcher(written.priority()).matches()
+                            ? "'" + written.priority() + "'"
+                            : written.priority();
                 case REFUND_WHEN -> written.refundWhen();
             };
             Expression expression =

@@ -56,7 +56,10 @@ final class GatewayChecks implements ConfigurationCheck {
         }
         String prefix = "ratelimit.policies." + policy.name() + ".";
         if (policy.hasConcurrency()) {
-            problems.add(prefix + "concurrency", policy.own().concurrency(), NO_RESPONSE);
+            problems.add(
+                    prefix + "concurrency",
+                    policy.adaptive() ? "adaptive" : policy.own().concurrency(),
+                    NO_RESPONSE);
         }
         if (policy.maxWait().compareTo(LONGEST_SAFE_WAIT) > 0) {
             log.warn(prefix + "max-wait is over 1s. Give the proxy a longer timeout than that, or it will take a"

@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
  * @param algorithm How the limits count. The default is sliding-window.
  * @param burst A token bucket's capacity. The default is the count.
  * @param maxWait How long to hold a request for its turn before refusing it. The default is 0, or 1s for leaky-bucket.
- * @param concurrency Most requests in flight per key, across all instances.
+ * @param concurrency Most requests in flight per key, across all instances; or adaptive, for what each instance can
+ *     serve.
+ * @param priority SpEL giving critical, normal or low. Adaptive concurrency sheds the lowest first.
+ * @param ban How long a key that the limit refuses is banned, for each offence, such as 1h, 6h, 24h.
  * @param key SpEL for who is counted. The default is client: the authenticated user, else the address.
  * @param onMissingKey What a null or blank key means. The default is ip.
  * @param paths Path patterns that the filter applies the policy to. With none it applies only where it is named.
@@ -43,6 +46,8 @@ public record PolicyProperties(
         @Nullable String burst,
         @Nullable String maxWait,
         @Nullable String concurrency,
+        @Nullable String priority,
+        @Nullable List<String> ban,
         @Nullable String key,
         @Nullable OnMissingKey onMissingKey,
         @Nullable List<String> paths,

@@ -19,7 +19,7 @@ public final class Values {
 
     private Values() {}
 
-    static long whole(String text, long least, long most) {
+    public static long whole(String text, long least, long most) {
         long number = WHOLE.matcher(text.strip()).matches() ? Long.parseLong(text.strip()) : -1;
         if (number < least || number > most) {
             throw new IllegalArgumentException(

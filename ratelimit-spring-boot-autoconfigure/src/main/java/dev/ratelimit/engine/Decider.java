@@ -1,5 +1,6 @@
 package dev.ratelimit.engine;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.ratelimit.key.ClientKey;
@@ -22,6 +23,7 @@ final class Decider {
 
     private final Store store;
     private final Slots slots;
+    private final Bans bans;
     private final DecisionReporter reporter;
     private final LatencySampler latency;
     private final WaitQueue blockedThreads;
@@ -31,12 +33,14 @@ final class Decider {
     Decider(
             Store store,
             Slots slots,
+            Bans bans,
             DecisionReporter reporter,
             LatencySampler latency,
             WaitQueue blockedThreads,
             WaitQueue asyncWaiters) {
         this.store = store;
         this.slots = slots;
+        this.bans = bans;
         this.reporter = reporter;
         this.latency = latency;
         this.blockedThreads = blockedThreads;
@@ -49,8 +53,12 @@ final class Decider {
      * @return the charges that the answer depends on, each with its result
      */
     List<PolicyCharge> decide(List<PolicyCharge> charges, @Nullable Predicate<ClientKey> contested) {
+        PolicyCharge refusal = refuseLocally(charges);
+        if (refusal != null) {
+            return reported(refusal);
+        }
         List<PolicyCharge> enforced = begin(charges);
-        if (!enforced.isEmpty() && !refuseUnavailable(enforced)) {
+        if (!enforced.isEmpty()) {
             long start = latency.start();
             for (int i = 0; i < enforced.size(); i++) {
                 enforced.get(i).callerBlocks(true);
@@ -66,8 +74,12 @@ final class Decider {
 
     CompletableFuture<List<PolicyCharge>> decideAsync(
             List<PolicyCharge> charges, @Nullable Predicate<ClientKey> contested) {
+        PolicyCharge refusal = refuseLocally(charges);
+        if (refusal != null) {
+            return completedFuture(reported(refusal));
+        }
         List<PolicyCharge> enforced = begin(charges);
-        if (enforced.isEmpty() || refuseUnavailable(enforced)) {
+        if (enforced.isEmpty()) {
             return completedFuture(conclude(charges, enforced));
         }
         long start = latency.start();
@@ -81,18 +93,34 @@ final class Decider {
                 .thenApply(over -> conclude(charges, enforced));
     }
 
-    private static boolean refuseUnavailable(List<PolicyCharge> charges) {
+    /** A refusal that needs no store: for a ban, for overload, or for limits that are not known. */
+    private @Nullable PolicyCharge refuseLocally(List<PolicyCharge> charges) {
         for (int i = 0; i < charges.size(); i++) {
-            if (charges.get(i).isUnavailable()) {
-                charges.get(i).refuse(0, RatePeriod.SECOND, System.currentTimeMillis() * 1_000, Charge.Source.NONE);
-                return true;
+            PolicyCharge charge = charges.get(i);
+            PolicyCharge banned = charge.isShadow() ? null : bans.refusalOf(charge);
+            if (banned != null) {
+                return banned;
+            }
+            if (charge.limit().isAdaptive()) {
+                requireNonNull(charge.settlement().admission).decide(charge);
+            } else if (charge.isUnavailable()) {
+                charge.refuse(0, RatePeriod.SECOND, System.currentTimeMillis() * 1_000, Charge.Source.NONE);
+            }
+            if (!charge.fits() && !charge.isShadow()) {
+                return charge;
             }
         }
-        return false;
+        return null;
+    }
+
+    private List<PolicyCharge> reported(PolicyCharge refusal) {
+        List<PolicyCharge> answer = List.of(refusal);
+        reporter.report(answer, false);
+        return answer;
     }
 
     /** Returns the charges that the answer depends on. */
-    private static List<PolicyCharge> begin(List<PolicyCharge> charges) {
+    private List<PolicyCharge> begin(List<PolicyCharge> charges) {
         boolean all = true;
         for (int i = 0; i < charges.size(); i++) {
             PolicyCharge charge = charges.get(i);
@@ -101,11 +129,24 @@ final class Decider {
                 charge.settlement().openRefund();
             }
         }
-        return all ? charges : charges.stream().filter(PolicyCharge::isEnforced).toList();
+        return bans.withChecks(
+                charges,
+                all
+                        ? charges
+                        : charges.stream().filter(PolicyCharge::isEnforced).toList());
     }
 
-    private List<PolicyCharge> conclude(List<PolicyCharge> charges, List<PolicyCharge> enforced) {
-        boolean allowed = Charge.allFit(enforced);
+    private List<PolicyCharge> conclude(List<PolicyCharge> charges, List<PolicyCharge> asked) {
+        boolean allowed = Charge.allFit(asked);
+        // The checks of bans come last, and say nothing to a caller who has none.
+        int limits = asked.size();
+        for (; limits > 0 && asked.get(limits - 1).limit().isBan(); limits--) {
+            if (!asked.get(limits - 1).fits()) {
+                closeRefunds(asked, false);
+                return reported(asked.get(limits - 1));
+            }
+        }
+        List<PolicyCharge> enforced = limits == asked.size() ? asked : asked.subList(0, limits);
         if (allowed) {
             slots.holdAll(enforced);
         }
@@ -113,17 +154,24 @@ final class Decider {
             to = PolicyCharge.endOfPolicy(charges, from);
             List<PolicyCharge> ofPolicy = to - from == charges.size() ? charges : charges.subList(from, to);
             if (!charges.get(from).isShadow()) {
+                if (allowed && charges.get(from).limit().isAdaptive()) {
+                    charges.get(from).settlement().begin(slots);
+                }
                 reporter.report(ofPolicy, allowed);
             } else if (allowed) {
                 decideInShadow(ofPolicy);
             }
         }
-        for (int i = 0; i < enforced.size(); i++) {
-            if (enforced.get(i).isRefundable()) {
-                enforced.get(i).settlement().decided(allowed);
+        closeRefunds(enforced, allowed);
+        return enforced;
+    }
+
+    private static void closeRefunds(List<PolicyCharge> charges, boolean allowed) {
+        for (int i = 0; i < charges.size(); i++) {
+            if (charges.get(i).isRefundable()) {
+                charges.get(i).settlement().decided(allowed);
             }
         }
-        return enforced;
     }
 
     /** Each shadow policy is asked alone and afterwards, so it sees the traffic that it would if it were enforced. */

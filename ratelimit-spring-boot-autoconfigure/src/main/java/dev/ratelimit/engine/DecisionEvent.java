@@ -9,6 +9,10 @@ public enum DecisionEvent {
     SHADOW_REFUSED,
     /** Refused because Redis is unusable and the policy fails closed. */
     UNAVAILABLE,
+    /** Refused because this instance is overloaded. */
+    SHED,
+    /** A key has been banned or blocked. */
+    BANNED,
     /** Decided without Redis. */
     FALLBACK,
     /** Allowed above the soft limit. */

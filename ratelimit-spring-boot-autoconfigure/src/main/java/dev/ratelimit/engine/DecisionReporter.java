@@ -10,8 +10,11 @@ final class DecisionReporter {
 
     private final EventQueue events;
 
-    DecisionReporter(EventQueue events) {
+    private final Bans bans;
+
+    DecisionReporter(EventQueue events, Bans bans) {
         this.events = events;
+        this.bans = bans;
     }
 
     /**
@@ -25,12 +28,12 @@ final class DecisionReporter {
         boolean certain = false;
         for (int i = 0; i < charges.size(); i++) {
             PolicyCharge charge = charges.get(i);
-            degraded |= charge.degraded();
+            degraded |= charge.degraded() && !charge.limit().isAdaptive();
             if (!charge.fits()) {
                 if (charge.isUncertain()) {
                     charge.shortenWait();
                 } else {
-                    charge.applyEndOfBlock();
+                    bans.offend(charge);
                     certain = true;
                 }
                 refusing = refusing == null || charge.outranks(refusing) ? charge : refusing;
@@ -55,7 +58,11 @@ final class DecisionReporter {
 
     private void reportRefusal(PolicyCharge charge, boolean certain) {
         if (charge.isShadow() || !charge.hasFigures()) {
-            publish(charge.isShadow() ? DecisionEvent.SHADOW_REFUSED : DecisionEvent.UNAVAILABLE, charge);
+            publish(
+                    charge.isShadow()
+                            ? DecisionEvent.SHADOW_REFUSED
+                            : charge.limit().isAdaptive() ? DecisionEvent.SHED : DecisionEvent.UNAVAILABLE,
+                    charge);
             return;
         }
         publish(DecisionEvent.REFUSED, charge);

@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.key.KeyDigest;
-import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Allowance;
-import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Mode;
 import dev.ratelimit.policy.Names;
@@ -15,15 +13,14 @@ import dev.ratelimit.policy.OnFailure;
 import dev.ratelimit.policy.PolicyDefinition;
 import dev.ratelimit.policy.Rate;
 import dev.ratelimit.policy.RatePeriod;
-import dev.ratelimit.policy.Renewal;
 import dev.ratelimit.store.Action;
-import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.KeyState;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
@@ -35,8 +32,6 @@ public final class EffectiveLimits {
 
     /** Counts passwords that nobody has vouched for, apart from their address's other requests. */
     static final String PASSWORDS = "passwords";
-
-    private static final Rate NOTHING = new Rate(0, RatePeriod.of(RatePeriod.MINUTE));
 
     private final PolicyDefinition definition;
     private final PolicyOverrides overrides;
@@ -50,22 +45,22 @@ public final class EffectiveLimits {
     /** For each key with an override: what it last amended, and the result. */
     private final Map<KeyDigest, Amended> byKey = new ConcurrentHashMap<>();
 
-    /** A count of zero refuses in every store and under every {@code on-failure}. */
-    private final List<Limit> blocked;
-
     /** Throws {@link IllegalArgumentException} if the policy cannot enforce its rates. */
     EffectiveLimits(PolicyDefinition definition, PolicyOverrides overrides) {
         this.definition = definition;
         this.overrides = overrides;
         this.mode = requireNonNullElse(overrides.mode(), definition.mode());
         this.maxWait = TimeUnit.MICROSECONDS.convert(definition.maxWait());
-        this.own = enforced(
-                overrides.rates() == null ? definition.own() : definition.own().overriddenBy(overrides.rates()));
+        this.own = enforced(overrides.whole().applyTo(definition.own()));
         this.untilProvided = enforced(withoutLongLimits(own.allowance()));
-        this.blocked = List.of(Limit.of(
-                definition.name(), Algorithm.FIXED_WINDOW, NOTHING, 0, Renewal.UTC, DistributionOptions.DEFAULT));
+
         definition.plans().forEach((name, allowance) -> {
-            byPlan.put(name, enforced(allowance));
+            boolean inherits =
+                    Objects.equals(allowance.concurrency(), definition.own().concurrency());
+            byPlan.put(
+                    name,
+                    enforced(
+                            inherits ? allowance.withConcurrency(own.allowance().concurrency()) : allowance));
             planNames.put(name, name);
             planNames.put(Names.uniform(name), name);
         });
@@ -146,27 +141,16 @@ public final class EffectiveLimits {
                 : limits.flatMap(limit -> Stream.of(limit, limit.countedApart(PASSWORDS)));
     }
 
-    public boolean blocks(ClientKey key) {
-        return !overrides.blocks().isEmpty() && overrides.blocks().containsKey(key.digest());
-    }
-
-    /** When the key's block ends, or {@link Charge#NEVER} if it does not, or there is none. */
-    long endOfBlock(ClientKey key) {
-        return overrides.blocks().isEmpty()
-                ? Charge.NEVER
-                : overrides.blocks().getOrDefault(key.digest(), Charge.NEVER);
-    }
-
     @SuppressWarnings("ReferenceEquality") // An equal allowance is merely amended again.
     private List<Limit> overridden(ClientKey key, EnforcedAllowance allowance) {
-        List<Rate> rates = overrides.keys().isEmpty() ? null : overrides.keys().get(key.digest());
-        if (rates == null) {
+        PolicyOverrides.Change change =
+                overrides.keys().isEmpty() ? null : overrides.keys().get(key.digest());
+        if (change == null) {
             return allowance.limits();
         }
         Amended known = byKey.get(key.digest());
         if (known == null || known.original != allowance) {
-            known = new Amended(
-                    allowance, definition.limits(allowance.allowance().overriddenBy(rates)));
+            known = new Amended(allowance, definition.limits(change.applyTo(allowance.allowance())));
             byKey.put(key.digest(), known);
         }
         return known.limits;
@@ -175,7 +159,7 @@ public final class EffectiveLimits {
     /** A charge for each of the key's limits. An unlimited plan has one too, so that its calls are reported. */
     List<PolicyCharge> charges(
             Policy policy, Action action, ClientKey key, KeyState state, EnforcedAllowance allowance, long cost) {
-        List<Limit> applying = blocks(state.key()) ? blocked : overridden(state.key(), allowance);
+        List<Limit> applying = overridden(state.key(), allowance);
         if (applying.size() <= 1) {
             return List.of(
                     charge(policy, action, key, state, applying.isEmpty() ? Limit.UNLIMITED : applying.get(0), cost));

@@ -57,6 +57,7 @@ public final class Engine implements AutoCloseable {
     private final Slots slots = new Slots();
     private final LatencySampler latency = new LatencySampler();
     private final EventQueue events;
+    private final Bans bans;
     private final Decider decider;
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, Periodic.threads("timer"));
     private final ThreadPoolExecutor callbacks = new ThreadPoolExecutor(
@@ -84,10 +85,19 @@ public final class Engine implements AutoCloseable {
         this.layers = shared == null ? null : new LayeredStore(shared, keyStates, ticker);
         this.store = layers == null ? new MemoryStore(ticker) : layers;
         this.events = new EventQueue(listener, keyStates.maxBytes() / 16, Periodic.threads("events"));
+        this.bans = new Bans(
+                new BanList(
+                        keyStates.maxBytes() / 4,
+                        shared == null ? ticker : shared::now,
+                        shared == null ? keyStates.full() : null),
+                keyStates,
+                events,
+                shared != null);
         this.decider = new Decider(
                 store,
                 slots,
-                new DecisionReporter(events),
+                bans,
+                new DecisionReporter(events, bans),
                 latency,
                 new WaitQueue(maxWaiters, timer),
                 new WaitQueue(MAX_ASYNC_WAITERS, timer));
@@ -106,6 +116,7 @@ public final class Engine implements AutoCloseable {
     void maintain() {
         latency.tick();
         keyStates.sweep();
+        bans.list().sweep();
         if (layers != null) {
             layers.sweep();
         }
@@ -142,16 +153,23 @@ public final class Engine implements AutoCloseable {
 
     Reservation peek(List<PolicyCharge> prepared) {
         List<PolicyCharge> charges = PendingLimits.await(prepared);
-        if (!charges.get(0).limit().isUnlimited()) {
-            store.apply(charges).join();
+        List<PolicyCharge> asked =
+                bans.withChecks(charges, charges.get(0).limit().isUnlimited() ? List.of() : charges);
+        if (!asked.isEmpty()) {
+            store.apply(asked).join();
         }
-        charges.forEach(PolicyCharge::applyEndOfBlock);
-        return Reservation.of(this, List.of(), charges);
+        Stream<PolicyCharge> banned = Stream.concat(
+                Stream.ofNullable(bans.refusalOf(charges.get(0))),
+                asked.stream().filter(each -> each.limit().isBan() && !each.fits()));
+        return Reservation.of(
+                this,
+                List.of(),
+                Stream.concat(charges.stream(), banned.limit(1)).toList());
     }
 
     /**
      * Forgets the key's usage under every plan, and under the configured limits too, which come back when an override
-     * ends. Slots stay with the work that holds them.
+     * ends. It lifts a ban, though not a block. Slots stay with the work that holds them.
      *
      * @return whether the configured store was told
      */
@@ -171,7 +189,7 @@ public final class Engine implements AutoCloseable {
         if (!charges.isEmpty()) {
             store.apply(charges).join();
         }
-        return charges.stream().noneMatch(Charge::degraded);
+        return bans.forgive(policy, key) && charges.stream().noneMatch(Charge::degraded);
     }
 
     /** Has every instance forget what it keeps of a key under this name. */
@@ -200,6 +218,10 @@ public final class Engine implements AutoCloseable {
 
     Decider decider() {
         return decider;
+    }
+
+    public Bans bans() {
+        return bans;
     }
 
     public Ticker ticker() {

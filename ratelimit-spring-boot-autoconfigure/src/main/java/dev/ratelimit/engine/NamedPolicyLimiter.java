@@ -10,9 +10,11 @@ import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.Address;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.store.Action;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -91,6 +93,35 @@ public final class NamedPolicyLimiter implements RateLimiter {
 
     @Override
     public boolean reset(String name, @Nullable String key) {
+        return forEachMeaning(name, key, engine::reset);
+    }
+
+    @Override
+    public boolean block(String name, String key, Duration duration) {
+        if (duration.isNegative() || duration.isZero()) {
+            throw new IllegalArgumentException("A block must last for some time, and this one is " + duration);
+        }
+        return forEachMeaning(
+                name,
+                requireText(key),
+                (policy, caller) -> engine.bans().block(policy, caller, duration, "the application", false));
+    }
+
+    @Override
+    public boolean unblock(String name, String key) {
+        return forEachMeaning(
+                name, requireText(key), (policy, caller) -> engine.bans().lift(Bans.id(policy, caller)));
+    }
+
+    private static String requireText(@Nullable String key) {
+        if (key == null || key.isBlank()) {
+            throw new IllegalArgumentException("The key is blank.");
+        }
+        return key;
+    }
+
+    /** Text that spells an address means that address too, wherever the policy can count by one. */
+    private boolean forEachMeaning(String name, @Nullable String key, BiPredicate<Policy, ClientKey> action) {
         if (!engine.enabled()) {
             return true;
         }
@@ -99,9 +130,9 @@ public final class NamedPolicyLimiter implements RateLimiter {
         Address address = key != null && named.kind() != ClientKey.Kind.ADDRESS && policy.countsAddresses()
                 ? Address.parse(key.strip())
                 : null;
-        boolean told = engine.reset(policy, named);
+        boolean told = action.test(policy, named);
         return (address == null
-                        || engine.reset(policy, ClientKey.of(ClientKey.Kind.ADDRESS, address.client(ipv6Prefix))))
+                        || action.test(policy, ClientKey.of(ClientKey.Kind.ADDRESS, address.client(ipv6Prefix))))
                 && told;
     }
 
@@ -140,7 +171,8 @@ public final class NamedPolicyLimiter implements RateLimiter {
             return List.of();
         }
         return engine.peek(policy.charges(Action.PEEK, key, 1, root, engine.keyStates())).figures().stream()
-                .filter(charge -> !charge.limit().isUnlimited())
+                .filter(charge ->
+                        !charge.limit().isUnlimited() && !charge.limit().isBan())
                 .map(PolicyCharge::usage)
                 .toList();
     }

@@ -8,6 +8,8 @@ import dev.ratelimit.expression.ExpressionKind;
 import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.Address;
 import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.overload.LoadShedder;
+import dev.ratelimit.overload.Priority;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Mode;
 import dev.ratelimit.policy.OnFailure;
@@ -21,6 +23,7 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -107,6 +110,8 @@ public final class Policy {
     public void override(PolicyOverrides overrides) {
         if (!overrides.equals(shared.limits.overrides())) {
             shared.limits = new EffectiveLimits(definition(), overrides);
+            Optional.ofNullable(shared.shedder)
+                    .ifPresent(shedder -> shedder.fixLimit(overrides.whole().concurrency()));
         }
     }
 
@@ -143,7 +148,7 @@ public final class Policy {
 
     /** Whether even a key that code names needs an expression evaluated. */
     boolean hasCostOrPlan() {
-        return cost != null || plan != null;
+        return cost != null || plan != null || shared.shedder != null;
     }
 
     boolean sharesUsageWith(Policy other) {
@@ -202,6 +207,9 @@ public final class Policy {
 
     /** The charges for this key and cost, under the key's plan, whatever the policy's mode. */
     List<PolicyCharge> charges(Action action, ClientKey resolved, long amount, ExpressionRoot root, KeyStates states) {
+        if (shared.shedder != null) {
+            return List.of(adaptiveCharge(action, resolved, root, states, shared.shedder));
+        }
         KeyState state = states.get(resolved);
         EffectiveLimits limits = limits();
         EnforcedAllowance ofPlan = planOf(resolved, state, limits, root);
@@ -213,13 +221,24 @@ public final class Policy {
         long now = states.now();
         ProviderCache.Entry provided = provider.find(this, resolved, state, now);
         CompletableFuture<Void> known = provided.awaited(now);
-        if (known.isDone() || limits.blocks(resolved)) {
+        if (known.isDone()) {
             return chargesAsProvided(action, resolved, state, provided, ofPlan, amount);
         }
         PolicyCharge standIn = limits.charge(this, action, resolved, state, Limit.UNLIMITED, amount);
         standIn.settlement().pendingLimits =
                 new PendingLimits(known, () -> chargesAsProvided(action, resolved, state, provided, ofPlan, amount));
         return List.of(standIn);
+    }
+
+    /** It keeps nothing for a key, so all callers have one state. */
+    private PolicyCharge adaptiveCharge(
+            Action action, ClientKey resolved, ExpressionRoot root, KeyStates states, LoadShedder shedder) {
+        PolicyCharge charge = limits().charge(this, action, resolved, states.get(ClientKey.GLOBAL), Limit.ADAPTIVE, 1);
+        Priority priority = shedder.isShedding()
+                ? Priority.of(evaluate(expressions.get(ExpressionKind.PRIORITY), root, resolved))
+                : Priority.NORMAL;
+        charge.settlement().admission = new Admission(shedder, priority, root.queuedFor());
+        return charge;
     }
 
     private List<PolicyCharge> chargesAsProvided(
@@ -229,7 +248,7 @@ public final class Policy {
             ProviderCache.Entry provided,
             @Nullable EnforcedAllowance ofPlan,
             long amount) {
-        if (provided.isAnswered() || limits().blocks(resolved)) {
+        if (provided.isAnswered()) {
             EnforcedAllowance own = provided.allowance();
             return charges(action, resolved, state, own != null ? own : ofPlan, amount);
         }
@@ -276,6 +295,15 @@ public final class Policy {
 
     public @Nullable ProviderCache provider() {
         return shared.provider;
+    }
+
+    /** Null unless its concurrency is adaptive. */
+    public @Nullable LoadShedder shedder() {
+        return shared.shedder;
+    }
+
+    Limit banLimit() {
+        return shared.banLimit;
     }
 
     private static @Nullable String text(@Nullable Object value) {
@@ -361,7 +389,7 @@ public final class Policy {
 
     /** The concurrency slots that this instance holds. */
     public int slotsInUse() {
-        return shared.slotsInUse.get();
+        return shared.shedder != null ? shared.shedder.inFlight() : shared.slotsInUse.get();
     }
 
     void countSlots(int change) {
@@ -383,6 +411,8 @@ public final class Policy {
 
         final EffectiveLimits configured;
         final @Nullable ProviderCache provider;
+        final @Nullable LoadShedder shedder;
+        final Limit banLimit;
         final String planStateName;
 
         final AtomicInteger slotsInUse = new AtomicInteger();
@@ -393,6 +423,8 @@ public final class Policy {
             this.provider = provider;
             this.configured = configured;
             this.planStateName = configured.definition().name() + ":plan";
+            this.banLimit = Limit.ofBans(configured.definition().name());
+            this.shedder = configured.definition().adaptive() ? LoadShedder.create() : null;
             this.limits = configured;
         }
     }

@@ -137,7 +137,7 @@ public final class PolicyCharge extends Charge {
 
     /** Whether its figures may be wrong. */
     boolean isDoubtful() {
-        return degraded() || isGuessed();
+        return (degraded() && !limit().isAdaptive()) || isGuessed();
     }
 
     Usage usage() {
@@ -178,14 +178,6 @@ public final class PolicyCharge extends Charge {
             settlement = new Settlement(this, !shadow);
         }
         return settlement;
-    }
-
-    /** To a store a block is a count of zero, which never fits; but a caller whose block will end is told when. */
-    void applyEndOfBlock() {
-        long end = retryIn() == NEVER ? policy.limits().endOfBlock(key) : NEVER;
-        if (end != NEVER) {
-            refuse(0, Math.max(1, end - at()), at(), source());
-        }
     }
 
     void shortenWait() {

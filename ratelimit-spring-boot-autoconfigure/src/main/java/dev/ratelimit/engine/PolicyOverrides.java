@@ -1,6 +1,7 @@
 package dev.ratelimit.engine;
 
 import dev.ratelimit.key.KeyDigest;
+import dev.ratelimit.policy.Allowance;
 import dev.ratelimit.policy.Mode;
 import dev.ratelimit.policy.Rate;
 import java.util.List;
@@ -8,14 +9,30 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What operators have changed in one policy. An empty list of rates means unlimited.
+ * What operators have changed in one policy.
  *
- * @param rates replace the policy's own, though not its plans'
- * @param keys rates that replace both for one key
- * @param blocks when each blocked caller may return, in microseconds on the store's clock, or {@link Long#MAX_VALUE}
+ * @param whole applies to the policy's own limits, though not to those that its plans set
+ * @param keys apply on top of a caller's plan
  */
-public record PolicyOverrides(
-        @Nullable List<Rate> rates, @Nullable Mode mode, Map<KeyDigest, List<Rate>> keys, Map<KeyDigest, Long> blocks) {
+public record PolicyOverrides(Change whole, @Nullable Mode mode, Map<KeyDigest, Change> keys) {
 
-    public static final PolicyOverrides NONE = new PolicyOverrides(null, null, Map.of(), Map.of());
+    public static final PolicyOverrides NONE = new PolicyOverrides(Change.NONE, null, Map.of());
+
+    /** Null leaves a part as it is. An empty list of rates means unlimited. */
+    public record Change(
+            @Nullable List<Rate> rates, @Nullable Long concurrency) {
+
+        public static final Change NONE = new Change(null, null);
+
+        public Change and(Change other) {
+            return new Change(
+                    other.rates != null ? other.rates : rates,
+                    other.concurrency != null ? other.concurrency : concurrency);
+        }
+
+        public Allowance applyTo(Allowance allowance) {
+            Allowance changed = rates == null ? allowance : allowance.overriddenBy(rates);
+            return concurrency == null ? changed : changed.withConcurrency(concurrency);
+        }
+    }
 }

@@ -31,6 +31,9 @@ final class Settlement {
     /** Whether the policy fails closed and the caller's limits are not known, so that no store is asked. */
     volatile boolean unavailable;
 
+    /** Set under {@code concurrency: adaptive}, where it takes the place of a slot. */
+    volatile @Nullable Admission admission;
+
     private @Nullable PendingRefunds pending;
     private int refundsBefore;
 
@@ -53,7 +56,9 @@ final class Settlement {
     /** The store has taken the charge. Calling it again does nothing. */
     synchronized void begin(Slots slots) {
         taken = true;
-        if (charge.limit().slots() && slot == null) {
+        if (admission != null) {
+            admission.begin();
+        } else if (charge.limit().slots() && slot == null) {
             slot = slots.hold(charge, this);
         }
         catchUp();
@@ -106,13 +111,19 @@ final class Settlement {
     }
 
     /** Gives back both the cost and the slot. */
-    void undo() {
+    synchronized void undo() {
+        if (admission != null) {
+            admission.end(false);
+        }
         settle(0);
         release();
         closeRefund();
     }
 
     private void catchUp() {
+        if (released && admission != null) {
+            admission.end(true);
+        }
         if (released && slot != null) {
             slot.release();
         }

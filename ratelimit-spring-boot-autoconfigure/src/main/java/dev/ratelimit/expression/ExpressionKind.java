@@ -8,6 +8,7 @@ public enum ExpressionKind {
     WHEN("key"),
     COST("key"),
     PLAN("key"),
+    PRIORITY("key"),
     REFUND_WHEN("key", "status", "authenticated");
 
     @SuppressWarnings("ImmutableEnumChecker")

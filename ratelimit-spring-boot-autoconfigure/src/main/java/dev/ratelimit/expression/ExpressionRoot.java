@@ -136,6 +136,11 @@ public final class ExpressionRoot {
         return identity;
     }
 
+    /** See {@link RequestFacts#queuedFor}. */
+    public double queuedFor() {
+        return facts == null ? 0 : facts.queuedFor();
+    }
+
     public List<String> argumentNames() {
         return argumentNames;
     }

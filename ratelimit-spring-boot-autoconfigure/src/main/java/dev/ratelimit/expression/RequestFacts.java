@@ -30,6 +30,11 @@ public interface RequestFacts {
     @Nullable
     String pathVariable(String name);
 
+    /** About how many seconds requests now wait in the server before any filter sees them; 0 if that is not known. */
+    default double queuedFor() {
+        return 0;
+    }
+
     /** The web stack's own request object. */
     Object request();
 }

@@ -4,12 +4,11 @@ import static java.util.stream.Collectors.groupingBy;
 
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.PolicyOverrides;
+import dev.ratelimit.engine.PolicyOverrides.Change;
 import dev.ratelimit.engine.PolicyRegistry;
 import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.policy.Mode;
-import dev.ratelimit.policy.Rate;
-import dev.ratelimit.policy.RatePeriod;
-import java.time.Instant;
+import dev.ratelimit.policy.PolicyDefinition;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,37 +34,35 @@ final class OverrideEnforcer {
     }
 
     private synchronized void apply(Policy policy) {
-        List<Rate> rates = null;
+        Change whole = Change.NONE;
         Mode mode = null;
-        Map<KeyDigest, List<Rate>> callers = new HashMap<>();
-        Map<KeyDigest, Long> blocks = new HashMap<>();
+        Map<KeyDigest, Change> callers = new HashMap<>();
         for (PolicyOverride override : byPolicy.getOrDefault(policy.name(), List.of())) {
             KeyDigest key = override.target().key();
-            if (override.setting() instanceof OverrideSetting.Limits limits && enforceable(policy, limits, override)) {
-                if (key == null) {
-                    rates = limits.rates();
-                } else {
-                    callers.put(key, limits.rates());
-                }
-            } else if (override.setting() instanceof OverrideSetting.InMode changed) {
+            if (override.setting() instanceof OverrideSetting.InMode changed) {
                 mode = changed.mode();
-            } else if (override.setting() instanceof OverrideSetting.Block && key != null) {
-                Instant until = override.until();
-                blocks.put(key, until == null ? Long.MAX_VALUE : until.toEpochMilli() * RatePeriod.MILLISECOND);
+            } else if (key == null) {
+                whole = whole.and(change(policy.definition(), override));
+            } else {
+                callers.merge(key, change(policy.definition(), override), Change::and);
             }
         }
-        policy.override(new PolicyOverrides(rates, mode, callers, blocks));
+        policy.override(new PolicyOverrides(whole, mode, callers));
     }
 
     /** The instance that took the override could enforce it, but this one may have another algorithm or share. */
-    private static boolean enforceable(Policy policy, OverrideSetting.Limits limits, PolicyOverride override) {
+    private static Change change(PolicyDefinition policy, PolicyOverride override) {
+        OverrideSetting setting = override.setting();
+        Change change = new Change(
+                setting instanceof OverrideSetting.Limits limits ? limits.rates() : null,
+                setting instanceof OverrideSetting.Concurrency fixed ? Long.valueOf(fixed.slots()) : null);
         try {
-            policy.definition().limits(policy.definition().own().withRates(limits.rates()));
-            return true;
+            policy.limits(change.applyTo(policy.own()));
+            return change;
         } catch (IllegalArgumentException e) {
-            log.warn("This instance ignores the limit " + limits.value() + " that overrides " + override.target() + ": "
-                    + e.getMessage());
-            return false;
+            log.warn("This instance ignores the " + setting.name() + " " + setting.value() + " that overrides "
+                    + override.target() + ": " + e.getMessage());
+            return Change.NONE;
         }
     }
 }

@@ -32,6 +32,22 @@ public sealed interface OverrideSetting {
         }
     }
 
+    /** For a policy or one caller. Under adaptive concurrency it is each instance's limit. */
+    record Concurrency(long slots) implements OverrideSetting {
+
+        public static final String NAME = "concurrency";
+
+        @Override
+        public String name() {
+            return NAME;
+        }
+
+        @Override
+        public String value() {
+            return Long.toString(slots);
+        }
+    }
+
     /** For a policy. */
     record InMode(Mode mode) implements OverrideSetting {
 
@@ -48,7 +64,7 @@ public sealed interface OverrideSetting {
         }
     }
 
-    /** For one caller. */
+    /** For one caller, as format 1 stored it. It is moved to the bans when it is read. */
     record Block() implements OverrideSetting {
 
         public static final String NAME = "block";

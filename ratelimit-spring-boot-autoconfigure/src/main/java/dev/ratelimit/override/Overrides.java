@@ -1,7 +1,12 @@
 package dev.ratelimit.override;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.engine.Ban;
+import dev.ratelimit.engine.BanChange;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.PolicyRegistry;
+import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.store.Periodic;
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.redis.RedisStore;
@@ -15,6 +20,9 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +31,7 @@ import org.springframework.core.NestedExceptionUtils;
 /** Keeps this instance's policies in step with the stored overrides. It asks in the background, never in a request. */
 public final class Overrides implements AutoCloseable {
 
-    /** Every instance holds them all, and reads them all after each change. */
+    /** For single callers. Every instance holds them all, and reads them all after each change. */
     public static final int MAX_OVERRIDES = 1_000;
 
     private static final Log log = LogFactory.getLog(Overrides.class);
@@ -36,8 +44,11 @@ public final class Overrides implements AutoCloseable {
     private final OverrideCache cache;
     private final OverrideEnforcer enforcer;
     private final @Nullable NoticeExchange notices;
+    private final @Nullable BanExchange bans;
+    private final AtomicBoolean bansDue = new AtomicBoolean();
     private final ScheduledExecutorService poller;
     private Map<String, String> enforced = Map.of();
+    private List<PolicyOverride> formerBlocks = List.of();
     private int failures;
     private volatile List<PolicyOverride> inForce = List.of();
 
@@ -54,6 +65,19 @@ public final class Overrides implements AutoCloseable {
                 ? new NoticeExchange(redis, engine.keyStates().notices())
                 : null;
         this.poller = Executors.newSingleThreadScheduledExecutor(Periodic.threads("overrides"));
+        this.bans = engine.sharedStore() instanceof RedisStore redis
+                ? new BanExchange(redis, engine.bans().list())
+                : null;
+        engine.bans().list().onUnsent(this::sendBansSoon);
+    }
+
+    private void sendBansSoon() {
+        if (bans != null && !poller.isShutdown() && !bansDue.getAndSet(true)) {
+            poller.execute(() -> {
+                bansDue.set(false);
+                bans.exchange();
+            });
+        }
     }
 
     /** Reads them before it returns, so that a new instance's first request is already subject to them. */
@@ -74,9 +98,13 @@ public final class Overrides implements AutoCloseable {
      * @throws IllegalArgumentException if there would be too many overrides
      * @throws NotStoredException if Redis did not confirm it
      */
-    public synchronized void apply(OverrideChange change) {
+    public void apply(OverrideChange change) {
+        apply(fields -> edit(fields, change));
+    }
+
+    private synchronized void apply(Consumer<Map<String, String>> edit) {
         try {
-            cache.change(fields -> edit(fields, change));
+            cache.change(edit);
         } catch (CompletionException failure) {
             throw new NotStoredException("Redis did not confirm the change: " + reason(failure)
                     + ". Look at the overrides once it is back, and try again.");
@@ -86,7 +114,7 @@ public final class Overrides implements AutoCloseable {
 
     private void edit(Map<String, String> fields, OverrideChange change) {
         Instant now = cache.now();
-        int before = fields.size();
+        long before = StoredFormat.countForCallers(fields);
         fields.entrySet().removeIf(field -> {
             PolicyOverride stored = StoredFormat.read(field.getKey(), field.getValue());
             return stored != null && stored.endedBy(now);
@@ -98,10 +126,9 @@ public final class Overrides implements AutoCloseable {
                     StoredFormat.field(change.target(), setting.name()),
                     StoredFormat.value(new PolicyOverride(change.target(), setting, change.by(), now, until)));
         }
-        // One field is the revision.
-        if (fields.size() > Math.max(before, MAX_OVERRIDES + 1)) {
-            throw new IllegalArgumentException(
-                    "There are " + MAX_OVERRIDES + " overrides already, which is the most. Remove some.");
+        if (StoredFormat.countForCallers(fields) > Math.max(before, MAX_OVERRIDES)) {
+            throw new IllegalArgumentException("There are " + MAX_OVERRIDES
+                    + " overrides for single callers already, which is the most. Remove some.");
         }
     }
 
@@ -120,6 +147,29 @@ public final class Overrides implements AutoCloseable {
         if (notices != null) {
             notices.exchange();
         }
+        if (bans != null && bans.exchange() && !formerBlocks.isEmpty()) {
+            removeFormerBlocks();
+        }
+    }
+
+    private void removeFormerBlocks() {
+        try {
+            apply(fields -> formerBlocks.forEach(
+                    block -> fields.remove(StoredFormat.field(block.target(), OverrideSetting.Block.NAME))));
+        } catch (NotStoredException unconfirmed) {
+            // They are still listed, so the next poll tries again.
+        }
+    }
+
+    private void moveToBans(PolicyOverride block) {
+        Instant until = block.until();
+        Ban ban = Ban.block(
+                block.at().toEpochMilli() * RatePeriod.MILLISECOND,
+                until == null ? null : Duration.between(block.at(), until),
+                block.by());
+        Ban.Id id = new Ban.Id(
+                block.target().policy(), requireNonNull(block.target().key()));
+        engine.bans().list().apply(BanChange.restoring(id, ban), true);
     }
 
     /** An override that ends before the next poll gets a moment of its own, since callers may have been told it. */
@@ -142,11 +192,14 @@ public final class Overrides implements AutoCloseable {
             return;
         }
         enforced = cache.fields();
-        List<PolicyOverride> current = enforced.entrySet().stream()
+        Map<Boolean, List<PolicyOverride>> byBeingBlock = enforced.entrySet().stream()
                 .<@Nullable PolicyOverride>map(field -> StoredFormat.read(field.getKey(), field.getValue()))
                 .filter(each -> each != null && !each.endedBy(now))
                 .sorted(Comparator.comparing(PolicyOverride::at).reversed())
-                .toList();
+                .collect(Collectors.partitioningBy(each -> each.setting() instanceof OverrideSetting.Block));
+        List<PolicyOverride> current = requireNonNull(byBeingBlock.get(false));
+        formerBlocks = requireNonNull(byBeingBlock.get(true));
+        formerBlocks.forEach(this::moveToBans);
         enforcer.enforce(current);
         if (!current.equals(inForce)) {
             log.info("Rate limit overrides in force: " + current.size());
@@ -165,6 +218,9 @@ public final class Overrides implements AutoCloseable {
         poller.shutdownNow();
         if (notices != null) {
             notices.send();
+        }
+        if (bans != null && !engine.bans().list().unsent(1).isEmpty()) {
+            bans.exchange();
         }
     }
 }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * revision                                  a number that every change raises
- * v1:policy:digest or *:limit|mode|block    until at by value
+ * v1:policy:digest or *:setting             until at by value
  * </pre>
  *
  * Times are Unix milliseconds, an {@code until} of 0 means never, and {@code by} is URL-encoded.
@@ -39,6 +39,13 @@ final class StoredFormat {
     static long revision(Map<String, String> fields) {
         String text = fields.getOrDefault(REVISION, "");
         return NUMBER.matcher(text).matches() ? Long.parseLong(text) : 0;
+    }
+
+    static long countForCallers(Map<String, String> fields) {
+        return fields.keySet().stream()
+                .map(FIELD::matcher)
+                .filter(name -> name.matches() && !name.group(2).equals(WHOLE_POLICY))
+                .count();
     }
 
     static String field(OverrideTarget target, String setting) {
@@ -78,6 +85,7 @@ final class StoredFormat {
     private static @Nullable OverrideSetting setting(String name, String value, boolean forCaller) {
         return switch (name) {
             case OverrideSetting.Limits.NAME -> new OverrideSetting.Limits(Rate.parseAllowance(value));
+            case OverrideSetting.Concurrency.NAME -> new OverrideSetting.Concurrency(Long.parseUnsignedLong(value));
             case OverrideSetting.InMode.NAME ->
                 forCaller ? null : new OverrideSetting.InMode(Mode.valueOf(value.toUpperCase(Locale.ROOT)));
             case OverrideSetting.Block.NAME -> forCaller && value.equals("true") ? new OverrideSetting.Block() : null;

@@ -15,6 +15,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record Allowance(List<Rate> rates, @Nullable Long concurrency, Renewal renewal) {
 
+    public Allowance withConcurrency(@Nullable Long slots) {
+        return new Allowance(rates, slots, renewal);
+    }
+
     public Allowance withRates(List<Rate> others) {
         return new Allowance(others, concurrency, renewal);
     }

@@ -5,7 +5,6 @@ package dev.ratelimit.policy;
  *
  * @param name what its usage is stored under. It leaves the count out, so that usage outlives a change of count or plan
  * @param capacity the most that can be spent at once
- * @param slots whether it counts requests in flight
  */
 public record Limit(
         String name,
@@ -15,21 +14,50 @@ public record Limit(
         long capacity,
         Renewal renewal,
         DistributionOptions distribution,
-        boolean slots) {
+        Kind kind) {
+
+    /** What is counted. */
+    public enum Kind {
+        RATE,
+        /** Requests in flight. */
+        SLOTS,
+        /** Nothing: it refuses while the key is banned. */
+        BAN
+    }
 
     /** How long a slot outlives its last renewal, and so its instance. */
     public static final RatePeriod SLOT_LIFE = RatePeriod.of(20 * RatePeriod.SECOND);
 
     /** Stands for the limit of an unlimited plan. No store is asked about it. */
-    public static final Limit UNLIMITED = new Limit(
-            "",
-            Algorithm.SLIDING_WINDOW,
-            Long.MAX_VALUE,
-            SLOT_LIFE,
-            Long.MAX_VALUE,
-            Renewal.UTC,
-            DistributionOptions.DEFAULT,
-            false);
+    public static final Limit UNLIMITED = unlimited(Kind.RATE);
+
+    /** Stands for {@code concurrency: adaptive}, which each instance decides by itself. */
+    public static final Limit ADAPTIVE = unlimited(Kind.SLOTS);
+
+    private static Limit unlimited(Kind kind) {
+        return new Limit(
+                "",
+                Algorithm.SLIDING_WINDOW,
+                Long.MAX_VALUE,
+                SLOT_LIFE,
+                Long.MAX_VALUE,
+                Renewal.UTC,
+                DistributionOptions.DEFAULT,
+                kind);
+    }
+
+    /** The period is that in which a banned key has one event for its refusals. */
+    public static Limit ofBans(String policy) {
+        return new Limit(
+                policy + ":ban",
+                Algorithm.SLIDING_COUNTER,
+                0,
+                RatePeriod.of(RatePeriod.MINUTE),
+                0,
+                Renewal.UTC,
+                DistributionOptions.DEFAULT,
+                Kind.BAN);
+    }
 
     public static Limit of(
             String policy,
@@ -39,20 +67,27 @@ public record Limit(
             Renewal renewal,
             DistributionOptions distribution) {
         String name = policy + ":" + algorithm.code + ":" + rate.period();
-        return new Limit(name, algorithm, rate.count(), rate.period(), capacity, renewal, distribution, false);
+        return new Limit(name, algorithm, rate.count(), rate.period(), capacity, renewal, distribution, Kind.RATE);
     }
 
     /** A slot is an entry in a sliding log, which its holder renews and finally removes. */
     public static Limit ofSlots(String policy, long count, DistributionOptions distribution) {
         return new Limit(
-                policy + ":slots", Algorithm.SLIDING_LOG, count, SLOT_LIFE, count, Renewal.UTC, distribution, true);
+                policy + ":slots",
+                Algorithm.SLIDING_LOG,
+                count,
+                SLOT_LIFE,
+                count,
+                Renewal.UTC,
+                distribution,
+                Kind.SLOTS);
     }
 
     /** One of {@code parts} limits that add up to this one. */
     public Limit part(int index, int parts) {
         long ownCount = count / parts + (index < count % parts ? 1 : 0);
         long ownCapacity = capacity / parts + (index < capacity % parts ? 1 : 0);
-        return new Limit(name, algorithm, ownCount, period, ownCapacity, renewal, distribution, slots);
+        return new Limit(name, algorithm, ownCount, period, ownCapacity, renewal, distribution, kind);
     }
 
     /** The name under which format 1 kept a sliding window's usage, as two counters. */
@@ -63,7 +98,19 @@ public record Limit(
 
     /** The same limit, counted apart under a longer name. */
     public Limit countedApart(String suffix) {
-        return new Limit(name + ":" + suffix, algorithm, count, period, capacity, renewal, distribution, slots);
+        return new Limit(name + ":" + suffix, algorithm, count, period, capacity, renewal, distribution, kind);
+    }
+
+    public boolean slots() {
+        return kind == Kind.SLOTS;
+    }
+
+    public boolean isBan() {
+        return kind == Kind.BAN;
+    }
+
+    public boolean isAdaptive() {
+        return slots() && isUnlimited();
     }
 
     /** Whether its usage is counted, and never refused. */
@@ -73,7 +120,9 @@ public record Limit(
 
     /** Its name among its policy's limits, for the application; empty for one that allows everything or nothing. */
     public String periodName() {
-        return slots ? "concurrency" : isUnlimited() || count == 0 ? "" : period.toString();
+        return isAdaptive()
+                ? "adaptive"
+                : slots() ? "concurrency" : isUnlimited() || count == 0 ? "" : period.toString();
     }
 
     public boolean isUnlimited() {
@@ -87,6 +136,6 @@ public record Limit(
 
     @Override
     public String toString() {
-        return slots ? count + " at once" : new Rate(count, period).toString();
+        return isAdaptive() ? "adaptive" : slots() ? count + " at once" : new Rate(count, period).toString();
     }
 }

@@ -13,6 +13,8 @@ import java.util.Map;
  * @param burst the capacity of the one token bucket in {@code own}, or 0 for its count
  * @param softLimit the fraction of a limit above which use is reported; 1 for never
  * @param share the fraction of each limit that this region enforces
+ * @param adaptive whether each instance finds its own concurrency, in place of any allowance
+ * @param bans how long each offence is banned for; the last repeats
  */
 public record PolicyDefinition(
         String name,
@@ -24,7 +26,9 @@ public record PolicyDefinition(
         double softLimit,
         Mode mode,
         DistributionOptions distribution,
-        BigDecimal share) {
+        BigDecimal share,
+        boolean adaptive,
+        List<Duration> bans) {
 
     public static final long MAX_CONCURRENCY = 1_000_000;
 
@@ -36,7 +40,9 @@ public record PolicyDefinition(
 
     /** Whether it or one of its plans limits requests in flight. */
     public boolean hasConcurrency() {
-        return own.concurrency() != null || plans.values().stream().anyMatch(plan -> plan.concurrency() != null);
+        return adaptive
+                || own.concurrency() != null
+                || plans.values().stream().anyMatch(plan -> plan.concurrency() != null);
     }
 
     /**
@@ -46,6 +52,9 @@ public record PolicyDefinition(
      * @throws IllegalArgumentException with the cause and the fix, if this policy cannot enforce it
      */
     public List<Limit> limits(Allowance allowance) {
+        if (adaptive) {
+            return List.of(Limit.ADAPTIVE);
+        }
         List<Limit> limits = new ArrayList<>();
         for (Rate rate : allowance.rates().isEmpty() ? rates() : allowance.rates()) {
             if (!allowance.rates().isEmpty() && rate.count() < Rate.MAX_COUNT) {

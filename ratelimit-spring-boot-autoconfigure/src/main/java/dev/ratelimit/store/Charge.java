@@ -120,7 +120,7 @@ public class Charge {
 
     /** Whether it is refused even when nothing has been used. */
     boolean neverFits() {
-        return amount > limit.capacity() || limit.count() == 0;
+        return amount > limit.capacity() || (limit.count() == 0 && !limit.isBan());
     }
 
     /** The highest level of usage at which it fits. */

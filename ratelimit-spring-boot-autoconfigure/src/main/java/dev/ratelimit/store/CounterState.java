@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Each subclass says what the three numbers and the pairs mean; a fresh key has zeros and no pairs. They are doubles
  * because Lua's numbers are, so that the same operations give the same bits in both.
  */
-public abstract sealed class CounterState permits SlidingWindow, SlidingCounter, FixedWindow, TokenBucket, SlidingLog {
+public abstract sealed class CounterState
+        permits BanCheck, SlidingWindow, SlidingCounter, FixedWindow, TokenBucket, SlidingLog {
 
     public static final double[] NO_PAIRS = {};
 
@@ -29,6 +30,9 @@ public abstract sealed class CounterState permits SlidingWindow, SlidingCounter,
     double[] pairs = NO_PAIRS;
 
     public static CounterState of(Limit limit) {
+        if (limit.isBan()) {
+            return new BanCheck();
+        }
         return switch (limit.algorithm()) {
             case SLIDING_WINDOW -> new SlidingWindow();
             case SLIDING_COUNTER -> new SlidingCounter();

@@ -107,6 +107,10 @@ final class WriteBehindStore implements SharedStore.Listener {
 
     @Override
     public void onReading(Charge charge, CounterState reading) {
+        if (charge.limit().isBan()) {
+            // Without the store, the instance's own list of bans decides.
+            return;
+        }
         long mattersFor = reading.expiresAt(charge.limit(), charge.at) - charge.at;
         usageOf(charge).remember(charge, reading);
         charge.state().keepFor(mattersFor);

@@ -33,9 +33,10 @@ public final class RateLimitTester {
         engine.renewSlots();
     }
 
-    /** Forgets all usage, and switches limiting back on. */
+    /** Forgets all usage and bans, and switches limiting back on. */
     public void clear() {
         engine.keyStates().clear();
+        engine.bans().list().forget(any -> true);
         engine.enable(enabled);
     }
 

@@ -13,6 +13,7 @@ import dev.ratelimit.expression.Identity;
 import dev.ratelimit.web.LimitedRequest.Progress;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -126,12 +127,12 @@ public final class HttpLimiter {
     private List<PolicyCharge> beforeAuthentication(LimitedRequest request) {
         List<Policy> early = request.due;
         if (waitsForIdentity(early)) {
-            early = isSecured()
-                    ? early.stream().filter(policy -> !policy.mayNeedIdentity()).toList()
-                    : List.of();
+            Predicate<Policy> isEarly = policy -> !policy.mayNeedIdentity()
+                    && (isSecured() || policy.definition().adaptive());
+            early = early.stream().filter(isEarly).toList();
             request.due = early.isEmpty()
                     ? request.due
-                    : request.due.stream().filter(Policy::mayNeedIdentity).toList();
+                    : request.due.stream().filter(isEarly.negate()).toList();
         } else {
             request.due = List.of();
         }

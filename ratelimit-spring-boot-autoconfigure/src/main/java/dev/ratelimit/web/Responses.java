@@ -161,14 +161,11 @@ public final class Responses {
         }
         String policy = decision.policy();
         String period = decision.unavailable() ? "" : decision.period();
+        String unavailable = decision.period().equals(Limit.ADAPTIVE.periodName())
+                ? "The service is overloaded. "
+                : "Rate limit '" + policy + "' cannot be checked. ";
         Refusal refusal = decision.unavailable()
-                ? problem(
-                        503,
-                        "Service Unavailable",
-                        "Rate limit '" + policy + "' cannot be checked. " + advice,
-                        policy,
-                        period,
-                        headers)
+                ? problem(503, "Service Unavailable", unavailable + advice, policy, period, headers)
                 : problem(
                         429,
                         "Too Many Requests",

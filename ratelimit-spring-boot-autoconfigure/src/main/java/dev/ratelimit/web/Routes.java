@@ -41,8 +41,10 @@ public final class Routes {
             List<PathPattern> excluded =
                     route.excludePaths().stream().map(parser::parse).toList();
             for (String path : route.paths()) {
-                boolean deliberate = Stream.concat(Stream.of("/actuator"), exemptPaths.stream())
-                        .anyMatch(each -> (path + "/").startsWith(each + "/"));
+                // A probe that is shed would have an instance restarted for being busy.
+                boolean deliberate = !route.policy().definition().adaptive()
+                        && Stream.concat(Stream.of("/actuator"), exemptPaths.stream())
+                                .anyMatch(each -> (path + "/").startsWith(each + "/"));
                 nodeFor(path).candidates.add(new Candidate(order, route, parser.parse(path), excluded, deliberate));
             }
         }

@@ -132,13 +132,14 @@ class SharedOverridesTest {
         assertThat(output.getAll())
                 .containsPattern("on call\\?ERROR forged changed rate limit policy 'search', key id:\\S+ block true")
                 .doesNotContain("very-secret");
-        assertThat(redis.commands().hgetall("shop:rl1:overrides").toString())
-                .contains(":block")
+        assertThat(redis.commands().hgetall("shop:rl1:{bans}").toString())
+                .contains(" search=")
                 .doesNotContain("very-secret");
     }
 
     @Test
     void overridesHoldAndEndThroughAnOutageAndReturnToARedisThatLostThem() {
+        admin.change("open", "{'limit': '3/h'}");
         admin.change("open", "{'key': 'abuser', 'block': true}");
         admin.change("open", "{'key': 'briefly', 'block': true, 'for': '1m'}");
         eventually(() -> !other.limiter().peek("open", "briefly").allowed());
@@ -156,12 +157,13 @@ class SharedOverridesTest {
             eventually(() -> !degraded(admin) && !degraded(other));
         }
 
-        eventually(() -> redis.commands().exists("shop:rl1:overrides") == 1);
-        assertThat(redis.commands().hkeys("shop:rl1:overrides"))
-                .filteredOn(field -> field.startsWith("v1:open:"))
-                .hasSize(2);
+        eventually(() -> redis.commands().hkeys("shop:rl1:{bans}").stream()
+                        .filter(id -> id.endsWith(" open"))
+                        .count()
+                == 2);
+        eventually(() -> redis.commands().hexists("shop:rl1:overrides", "v1:open:*:limit"));
         assertThat(admin.read("/open").<List<String>>read("overrides[*].setting"))
-                .containsOnly("block");
+                .containsOnly("limit", "block");
     }
 
     private static boolean degraded(EndpointClient client) {

@@ -150,19 +150,17 @@ class FaultSimulationTest {
         }
         boolean refunded = random.nextInt(3) == 0;
         int work = random.nextInt(60);
-        ask(
-                random.nextInt(INSTANCES),
-                ample,
-                SPREAD,
-                decision -> clients.schedule(
-                        () -> {
-                            kept.addAndGet(decision.allowed() && !refunded ? 1 : 0);
-                            decision.settle(refunded ? 0 : 1);
-                            decision.release();
-                            inFlight.decrementAndGet();
-                        },
-                        work,
-                        TimeUnit.MILLISECONDS));
+        ask(random.nextInt(INSTANCES), ample, SPREAD, decision -> {
+            var unused = clients.schedule(
+                    () -> {
+                        kept.addAndGet(decision.allowed() && !refunded ? 1 : 0);
+                        decision.settle(refunded ? 0 : 1);
+                        decision.release();
+                        inFlight.decrementAndGet();
+                    },
+                    work,
+                    TimeUnit.MILLISECONDS);
+        });
     }
 
     private void ask(int instance, Policy policy, ClientKey key, Consumer<Reservation> then) {
@@ -184,7 +182,7 @@ class FaultSimulationTest {
                 2_000_000,
                 limit.renewal(),
                 limit.distribution(),
-                limit.slots());
+                limit.kind());
         Charge peek = new DirectStore((RedisStore) engines.get(0).sharedStore(), true)
                 .apply(Stores.charge(Action.PEEK, larger, key.digest(), 1))
                 .join();

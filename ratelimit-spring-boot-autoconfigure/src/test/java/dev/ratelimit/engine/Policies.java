@@ -97,7 +97,9 @@ final class Policies {
                         softLimit,
                         mode,
                         distribution,
-                        share),
+                        share,
+                        false,
+                        List.of()),
                 Map.of(ExpressionKind.KEY, key),
                 OnMissingKey.IP,
                 null);

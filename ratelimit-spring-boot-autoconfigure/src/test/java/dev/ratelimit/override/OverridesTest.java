@@ -53,9 +53,13 @@ class OverridesTest {
                     "ratelimit.policies.export.limit=1/h",
                     "ratelimit.policies.export.algorithm=sliding-log");
 
-    private static OverrideChange block(KeyDigest key, Duration lasting) {
+    private static OverrideChange refuse(KeyDigest key, Duration lasting) {
         return new OverrideChange(
-                new OverrideTarget("search", key), List.of(new OverrideSetting.Block()), lasting, List.of(), "test");
+                new OverrideTarget("search", key),
+                List.of(new OverrideSetting.Limits(Rate.parseAll("0/h"))),
+                lasting,
+                List.of(),
+                "test");
     }
 
     @Test
@@ -71,6 +75,24 @@ class OverridesTest {
             assertThat(List.of(limiter.tryAcquire("export", "a"), limiter.tryAcquire("export", "a")))
                     .allMatch(Decision::allowed);
         });
+    }
+
+    @Test
+    void theFirstReleasesBlocksMoveToTheBansAndCanBeLifted() {
+        redis.hset(hash, VERSION_1);
+        redis.hset(hash, "revision", "1767225600003");
+
+        instance.run(first -> assertThat(redis.hkeys(hash)).hasSize(4).noneMatch(field -> field.endsWith(":block")));
+
+        instance.run(later -> {
+            RateLimiter limiter = later.getBean(RateLimiter.class);
+            assertThat(limiter.tryAcquire("search", "abuser").resetAt()).isEqualTo("2100-01-01T00:00:00Z");
+            limiter.unblock("search", "abuser");
+        });
+        instance.run(last -> assertThat(last.getBean(RateLimiter.class)
+                        .tryAcquire("search", "abuser")
+                        .allowed())
+                .isTrue());
     }
 
     @Test
@@ -115,7 +137,7 @@ class OverridesTest {
         redis.hset(hash, "revision", "1");
 
         instance.run(context -> {
-            context.getBean(Overrides.class).apply(block(new KeyDigest(1, 1), null));
+            context.getBean(Overrides.class).apply(refuse(new KeyDigest(1, 1), null));
 
             assertThat(context.getBean(RateLimiter.class).peek("search", "a").limit())
                     .isEqualTo(2);
@@ -129,19 +151,30 @@ class OverridesTest {
     void theirNumberIsBoundedAndThoseThatHaveEndedMakeRoom() {
         Map<String, String> full = new HashMap<>(Map.of("revision", "1", "v1:ended:*:mode", "5 1 test off"));
         for (int i = 1; i < Overrides.MAX_OVERRIDES; i++) {
-            full.put("v1:search:" + new KeyDigest(0, i) + ":block", "0 1 test true");
+            full.put("v1:search:" + new KeyDigest(0, i) + ":limit", "0 1 test 0/h");
         }
         redis.hset(hash, full);
 
         instance.run(context -> {
             Overrides overrides = context.getBean(Overrides.class);
-            overrides.apply(block(new KeyDigest(1, 1), null));
+            overrides.apply(refuse(new KeyDigest(1, 1), null));
 
             assertThatIllegalArgumentException()
-                    .isThrownBy(() -> overrides.apply(block(new KeyDigest(2, 2), null)))
+                    .isThrownBy(() -> overrides.apply(refuse(new KeyDigest(2, 2), null)))
                     .withMessageContaining("1000 overrides");
-            overrides.apply(block(new KeyDigest(1, 1), Duration.ofHours(1)));
+            assertThat(context.getBean(RateLimiter.class).block("search", "abuser", Duration.ofHours(1)))
+                    .isTrue();
+            overrides.apply(refuse(new KeyDigest(1, 1), Duration.ofHours(1)));
             assertThat(overrides.inForce()).hasSize(Overrides.MAX_OVERRIDES);
+            overrides.apply(new OverrideChange(
+                    new OverrideTarget("export", null),
+                    List.of(new OverrideSetting.InMode(Mode.OFF)),
+                    null,
+                    List.of(),
+                    "test"));
+            assertThat(overrides.inForce())
+                    .as("a change to a whole policy always fits")
+                    .hasSize(Overrides.MAX_OVERRIDES + 1);
         });
     }
 
@@ -149,8 +182,8 @@ class OverridesTest {
     void changesMadeAtOnceOnTwoInstancesAreAllKept() {
         instance.run(first -> instance.run(second -> {
             CompletableFuture<Void> elsewhere =
-                    CompletableFuture.runAsync(() -> blockTen(first.getBean(Overrides.class), 1));
-            blockTen(second.getBean(Overrides.class), 2);
+                    CompletableFuture.runAsync(() -> refuseTen(first.getBean(Overrides.class), 1));
+            refuseTen(second.getBean(Overrides.class), 2);
             elsewhere.join();
 
             first.getBean(Overrides.class).refresh();
@@ -158,9 +191,9 @@ class OverridesTest {
         }));
     }
 
-    private static void blockTen(Overrides overrides, int series) {
+    private static void refuseTen(Overrides overrides, int series) {
         for (int i = 0; i < 10; i++) {
-            overrides.apply(block(new KeyDigest(series, i), null));
+            overrides.apply(refuse(new KeyDigest(series, i), null));
         }
     }
 
@@ -168,11 +201,11 @@ class OverridesTest {
     void aRemovedOverrideDoesNotReturnWithAReplicaThatLagged() {
         instance.run(context -> {
             Overrides overrides = context.getBean(Overrides.class);
-            OverrideChange block = block(new KeyDigest(1, 1), null);
+            OverrideChange block = refuse(new KeyDigest(1, 1), null);
             overrides.apply(block);
             Map<String, String> lagging = redis.hgetall(hash);
             overrides.apply(
-                    new OverrideChange(block.target(), List.of(), null, List.of(OverrideSetting.Block.NAME), "test"));
+                    new OverrideChange(block.target(), List.of(), null, List.of(OverrideSetting.Limits.NAME), "test"));
 
             // As in a failover, the connection goes with the newer data.
             redis.multi();

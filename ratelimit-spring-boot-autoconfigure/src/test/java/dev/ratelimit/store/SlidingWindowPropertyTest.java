@@ -1,7 +1,5 @@
 package dev.ratelimit.store;
 
-import java.util.NavigableMap;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.policy.Algorithm;
@@ -9,6 +7,7 @@ import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestClock;
+import java.util.NavigableMap;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.LongStream;

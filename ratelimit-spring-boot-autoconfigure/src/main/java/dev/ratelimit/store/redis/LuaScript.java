@@ -6,6 +6,7 @@ import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ClassPathResource;
 import redis.clients.jedis.CommandArguments;
@@ -53,14 +54,19 @@ public final class LuaScript {
         return source.length;
     }
 
-    /** Runs it with one key, and sends its text only if Redis lacks it. */
+    /** Runs it with keys of one slot, and sends its text only if Redis lacks it. */
+    @Nullable
+    Object run(Commands redis, List<String> keys, Object... arguments) {
+        int slot = JedisClusterCRC16.getSlot(keys.get(0).getBytes(StandardCharsets.UTF_8));
+        try {
+            return redis.call(slot, command(false, keys.size()).addObjects(keys).addObjects(arguments));
+        } catch (JedisNoScriptException unknown) {
+            return redis.call(slot, command(true, keys.size()).addObjects(keys).addObjects(arguments));
+        }
+    }
+
     @Nullable
     Object run(Commands redis, String key, Object... arguments) {
-        int slot = JedisClusterCRC16.getSlot(key.getBytes(StandardCharsets.UTF_8));
-        try {
-            return redis.call(slot, command(false, 1).add(key).addObjects(arguments));
-        } catch (JedisNoScriptException unknown) {
-            return redis.call(slot, command(true, 1).add(key).addObjects(arguments));
-        }
+        return run(redis, List.of(key), arguments);
     }
 }

@@ -68,7 +68,7 @@ final class Recovery {
 
     /** Asks about every break. What is on another node of a cluster is left for another time. */
     void run(Commands redis, RedisParts parts) {
-        for (Break each : List.copyOf(breaks)) {
+        for (Break each : breaks.toArray(Break[]::new)) {
             try {
                 each.resolve(redis, parts);
                 breaks.remove(each);

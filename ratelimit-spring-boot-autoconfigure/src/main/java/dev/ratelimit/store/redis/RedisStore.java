@@ -1,6 +1,7 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.key.KeyDigest;
+import dev.ratelimit.policy.Limit;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.DataLoss;
 import dev.ratelimit.store.Periodic;
@@ -8,6 +9,7 @@ import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.StoreStatus;
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.Warning;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -168,10 +170,25 @@ public final class RedisStore implements SharedStore {
      * @throws CompletionException if the script fails, at once while Redis is unusable, and otherwise by the deadline
      */
     public List<String> run(LuaScript script, String name, String... arguments) {
+        return run(script, List.of(name), arguments);
+    }
+
+    /** The same, for the key that holds a caller's usage of a limit. */
+    public List<String> run(LuaScript script, Limit limit, KeyDigest caller, String... arguments) {
+        return runOn(
+                List.of(new String(parts.names().of(limit.name(), caller), StandardCharsets.UTF_8)), script, arguments);
+    }
+
+    /** The same, for several keys, whose names must have the same hash tag. */
+    public List<String> run(LuaScript script, List<String> names, String... arguments) {
+        return runOn(names.stream().map(parts.names()::of).toList(), script, arguments);
+    }
+
+    private List<String> runOn(List<String> keys, LuaScript script, String[] arguments) {
         Object[] all = Stream.concat(Stream.of(Long.toString(parts.clock().forScript())), Stream.of(arguments))
                 .toArray();
         try {
-            return texts(script.run(topology, parts.names().of(name), all)).toList();
+            return texts(script.run(topology, keys, all)).toList();
         } catch (JedisException failure) {
             throw new CompletionException(FailureMessages.describe(failure), null);
         }

@@ -33,6 +33,9 @@ final class Script {
     /** The most that one charge adds to a call, with two keys and a reading to restore. */
     static final int MAX_BYTES_PER_CHARGE = 1_024;
 
+    /** In the script, a ban's check comes after the algorithms. */
+    private static final int BAN = 6;
+
     private static final int HEADER_BYTES = 3 * Double.BYTES;
     private static final int CHARGE_BYTES = 3 + 2 * Short.BYTES + 5 * Double.BYTES;
     private static final int REPLY_HEADER_BYTES = 2 * Double.BYTES;
@@ -114,7 +117,7 @@ final class Script {
     private int write(ByteBuffer out, Charge charge, Key key, boolean last, Keys keys, RoutingMode routing) {
         Limit limit = charge.limit();
         out.put((byte) charge.action().ordinal());
-        out.put((byte) limit.algorithm().ordinal());
+        out.put((byte) (limit.isBan() ? BAN : limit.algorithm().ordinal()));
         out.put((byte) (last ? 1 : 0));
         out.putShort(keys.position(key));
         String other = otherName(charge, routing);

@@ -14,7 +14,9 @@ import org.jspecify.annotations.Nullable;
 final class ScriptParts {
 
     private static final List<String> FILES =
-            List.of("window", "common", "counter", "fixed", "buckets", "log", "former", "restore");
+            List.of("window", "common", "counter", "fixed", "buckets", "log", "ban", "former", "restore");
+
+    private static final int BAN = of("ban");
 
     private static final int FORMER = of("common", "counter", "former");
     private static final int ALL = (1 << FILES.size()) - 1;
@@ -26,6 +28,9 @@ final class ScriptParts {
 
     @SuppressWarnings("EnumOrdinal")
     static int of(Charge charge, boolean hasSecondKey) {
+        if (charge.limit().isBan()) {
+            return BAN;
+        }
         return charge instanceof Restoration
                 ? ALL
                 : BY_ALGORITHM[charge.limit().algorithm().ordinal()] | (hasSecondKey ? FORMER : 0);

@@ -11,11 +11,13 @@ import dev.ratelimit.web.ClientAddresses;
 import dev.ratelimit.web.HandlerMatch;
 import dev.ratelimit.web.HttpLimiter;
 import dev.ratelimit.web.LimitedRequest;
+import dev.ratelimit.web.QueueProbe;
 import dev.ratelimit.web.RefusalExceptions;
 import dev.ratelimit.web.Responses;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -260,6 +262,14 @@ final class LimitedExchange extends LimitedRequest implements ReactiveRequest {
     @Override
     public @Nullable String header(String name) {
         return request().getHeaders().getFirst(name);
+    }
+
+    @Override
+    public double queuedFor() {
+        Executor eventLoop = raw.eventLoopExecutor();
+        return eventLoop == null
+                ? 0
+                : limiter.queues.computeIfAbsent(eventLoop, QueueProbe::new).currentWait();
     }
 
     @Override

@@ -7,6 +7,7 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.reactive.ServerHttpRequest;
@@ -73,7 +74,16 @@ public final class RawRequest {
 
     /** The connection's event loop, which will write the response anyway. */
     Scheduler eventLoop() {
-        return isOnNetty() ? Netty.eventLoop(request) : Schedulers.parallel();
+        // As an ExecutorService, it would be interrupted by a cancellation.
+        return isOnNetty()
+                ? Schedulers.fromExecutor(task -> Netty.eventLoop(request).execute(task))
+                : Schedulers.parallel();
+    }
+
+    /** Null on any other server than Reactor Netty. */
+    @Nullable
+    Executor eventLoopExecutor() {
+        return isOnNetty() ? Netty.eventLoop(request) : null;
     }
 
     /** A class of its own, so that it is loaded only with Reactor Netty. */
@@ -111,11 +121,10 @@ public final class RawRequest {
             return channel.remoteAddress();
         }
 
-        @SuppressWarnings("UnnecessaryMethodReference")
-        static Scheduler eventLoop(ServerHttpRequest request) {
-            Connection connection = ServerHttpRequestDecorator.getNativeRequest(request);
-            // As an ExecutorService, it would be interrupted by a cancellation.
-            return Schedulers.fromExecutor(connection.channel().eventLoop()::execute);
+        static Executor eventLoop(ServerHttpRequest request) {
+            return ServerHttpRequestDecorator.<Connection>getNativeRequest(request)
+                    .channel()
+                    .eventLoop();
         }
     }
 }

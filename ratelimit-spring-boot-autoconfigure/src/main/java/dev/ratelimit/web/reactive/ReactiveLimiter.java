@@ -14,12 +14,16 @@ import dev.ratelimit.web.AuthenticationMode;
 import dev.ratelimit.web.ClientAddresses;
 import dev.ratelimit.web.HttpLimiter;
 import dev.ratelimit.web.PathVariants;
+import dev.ratelimit.web.QueueProbe;
 import dev.ratelimit.web.RefusalExceptions;
 import dev.ratelimit.web.Routes;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactoryUtils;
@@ -52,6 +56,9 @@ final class ReactiveLimiter
     final Prefetch prefetch;
     final BlockingHandlers blockingHandlers;
     final boolean nativeForwarding;
+
+    /** One for each of the server's event loops. */
+    final Map<Executor, QueueProbe> queues = new ConcurrentHashMap<>();
 
     private final ConfiguredPolicies configured;
     private final ApplicationContext context;

@@ -168,6 +168,11 @@ final class LimitedServletRequest extends LimitedRequest {
     }
 
     @Override
+    public double queuedFor() {
+        return limiter.queues.currentWait(request);
+    }
+
+    @Override
     public HttpServletRequest request() {
         return request;
     }

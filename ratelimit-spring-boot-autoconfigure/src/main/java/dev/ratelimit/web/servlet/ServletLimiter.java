@@ -36,6 +36,7 @@ final class ServletLimiter implements CurrentRequestProvider, ConfigurationCheck
     final SecurityChain security;
     final FilterOrder filters;
     final RefusalCors cors;
+    final ServerQueues queues = new ServerQueues();
     final RefusalExceptions exceptions;
 
     private final ConfiguredPolicies configured;

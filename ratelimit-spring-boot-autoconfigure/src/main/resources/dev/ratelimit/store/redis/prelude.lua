@@ -43,8 +43,8 @@ local function step(algorithm, stored, added, asks, bound, period, a, b)
   local fits, stamp, new_level, new_extra, new_older, expiry, moved =
     counters[algorithm](was, level, extra, older, added, asks, bound, period, a, b)
   local value = pack('<Bddd', #new_older / 8 + (fits and 1 or 0), stamp, new_level, new_extra)
-  -- A bucket's expiry follows its level, and any other's its stamp.
-  local same_expiry = stamp == was and algorithm ~= 1 and algorithm ~= 2
+  -- A bucket's expiry follows its level, a ban is never written, and any other expiry follows the stamp.
+  local same_expiry = stamp == was and algorithm ~= 1 and algorithm ~= 2 and algorithm ~= 6
   return fits, new_older == '' and value or value .. new_older, same_expiry or expiry, moved, new_level
 end
 

@@ -112,7 +112,14 @@ class AclTest {
         apply(store, Action.TAKE, slots, key).renew().join();
         // The same log under a shorter period, so that its entry has expired.
         Limit brief = new Limit(
-                slots.name(), slots.algorithm(), 1, RatePeriod.of(1), 1, slots.renewal(), slots.distribution(), true);
+                slots.name(),
+                slots.algorithm(),
+                1,
+                RatePeriod.of(1),
+                1,
+                slots.renewal(),
+                slots.distribution(),
+                slots.kind());
         assertThat(apply(store, Action.TAKE, brief, key).fits()).isTrue();
         assertThat(store.run(LuaScript.of(HASH_COMMANDS), "notes" + key)).containsExactly("b", "a", "b", "1");
     }

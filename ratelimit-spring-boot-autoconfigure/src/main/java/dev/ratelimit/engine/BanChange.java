@@ -1,0 +1,38 @@
+package dev.ratelimit.engine;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A change to one key's ban. It is a rule and not a value, since it applies both to this instance's copy and to what is
+ * stored, which another instance may have changed.
+ *
+ * @param rule gives the new ban for the present one, or null to leave it
+ * @param onMade told of the new ban, once, if this change was the one that made it
+ * @param stored completes with whether the store has it, as soon as that is known
+ */
+public record BanChange(Ban.Id id, Rule rule, Consumer<Ban> onMade, CompletableFuture<Boolean> stored) {
+
+    /** Null stands for no ban, and as a result for no change. */
+    @FunctionalInterface
+    public interface Rule {
+        @Nullable
+        Ban apply(@Nullable Ban present);
+    }
+
+    BanChange(Ban.Id id, Rule rule, Consumer<Ban> onMade) {
+        this(id, rule, onMade, new CompletableFuture<>());
+    }
+
+    /** Puts back a ban that is known from elsewhere, unless there is a later one. */
+    public static BanChange restoring(Ban.Id id, Ban ban) {
+        return new BanChange(id, present -> present == null || present.at() < ban.at() ? ban : null, made -> {});
+    }
+
+    /** Null for no change. */
+    public @Nullable Ban applyTo(@Nullable Ban present) {
+        Ban next = rule.apply(present);
+        return next == null ? null : next.following(present);
+    }
+}

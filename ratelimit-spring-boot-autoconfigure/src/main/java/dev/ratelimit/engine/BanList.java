@@ -1,0 +1,138 @@
+package dev.ratelimit.engine;
+
+import dev.ratelimit.policy.RatePeriod;
+import dev.ratelimit.store.Ticker;
+import dev.ratelimit.store.Warning;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This instance's copy of the bans, by which it refuses without asking, in an outage too. It is bounded. A policy whose
+ * bans do not all fit has them checked in the store.
+ */
+public final class BanList {
+
+    private static final int BYTES_PER_BAN = 200;
+    private static final int MAX_UNSENT = 10_000;
+    private static final long SWEEP = 10 * RatePeriod.SECOND;
+
+    private final Map<Ban.Id, Ban> bans = new ConcurrentHashMap<>();
+    private final Map<String, Long> incompleteUntil = new ConcurrentHashMap<>();
+    private final BlockingQueue<BanChange> unsent = new LinkedBlockingQueue<>(MAX_UNSENT);
+    private final long capacity;
+    private final Ticker clock;
+
+    /** Null where the bans are stored elsewhere too, so that one which does not fit is not lost. */
+    private final @Nullable Warning full;
+
+    private volatile Runnable sendSoon = () -> {};
+    private volatile boolean empty = true;
+    private long sweptAt;
+
+    BanList(long maxBytes, Ticker clock, @Nullable Warning full) {
+        this.capacity = maxBytes / BYTES_PER_BAN;
+        this.clock = clock;
+        this.full = full;
+    }
+
+    public long now() {
+        return clock.micros();
+    }
+
+    /** True until the first ban, so that an application without any pays nothing. */
+    boolean isUnused() {
+        return empty;
+    }
+
+    /** Null unless the key is banned now. */
+    public @Nullable Ban inForce(Ban.Id id) {
+        Ban ban = bans.get(id);
+        return ban != null && ban.isInForce(now()) ? ban : null;
+    }
+
+    /** Ended and lifted ones too. */
+    public Map<Ban.Id, Ban> all() {
+        return Collections.unmodifiableMap(bans);
+    }
+
+    boolean isIncomplete(String policy) {
+        return !incompleteUntil.isEmpty() && incompleteUntil.containsKey(policy);
+    }
+
+    /** Applies it here at once, and has it stored. It may be left out of the store if it changes nothing here. */
+    public synchronized void apply(BanChange change, boolean evenIfUnchanged) {
+        Ban next = change.applyTo(bans.get(change.id()));
+        boolean kept = next == null || put(change.id(), next);
+        if (full != null) {
+            Optional.ofNullable(next).filter(made -> kept).ifPresent(change.onMade());
+            change.stored().complete(kept);
+        } else if ((next != null || evenIfUnchanged) && unsent.offer(change)) {
+            sendSoon.run();
+        } else {
+            change.stored().complete(false);
+        }
+    }
+
+    /** Takes what the store has, unless this instance knows of something later. */
+    public synchronized void learn(Ban.Id id, Ban ban) {
+        Ban known = bans.get(id);
+        if (known == null || known.at() <= ban.at()) {
+            put(id, ban);
+        }
+    }
+
+    /** Takes the store's outcome of a change, unless a later change of the key is on its way. */
+    public synchronized void settle(BanChange change, @Nullable Ban stored) {
+        unsent.remove(change);
+        if (unsent.stream().limit(100).noneMatch(later -> later.id().equals(change.id()))) {
+            var unused = stored == null ? bans.remove(change.id()) != null : put(change.id(), stored);
+        }
+    }
+
+    /** A flood of automatic bans leaves room for blocks. */
+    private boolean put(Ban.Id id, Ban ban) {
+        empty = false;
+        if (bans.containsKey(id) || bans.size() < (ban.isBlock() ? capacity : capacity * 3 / 4)) {
+            bans.put(id, ban);
+            return true;
+        }
+        if (full != null) {
+            full.raise(1);
+        } else if (ban.isInForce(now())) {
+            incompleteUntil.merge(id.policy(), ban.until(), Math::max);
+        }
+        return false;
+    }
+
+    /** The oldest changes that the store has yet to get. Each stays until it is {@link #settle}d. */
+    public List<BanChange> unsent(int most) {
+        return unsent.stream().limit(most).toList();
+    }
+
+    /** The task must not block. */
+    public void onUnsent(Runnable task) {
+        sendSoon = task;
+    }
+
+    public void forget(Predicate<Ban.Id> which) {
+        bans.keySet().removeIf(which);
+    }
+
+    /** When it is crowded, bans that have ended are forgiven early. Call it from one thread. */
+    void sweep() {
+        long now = now();
+        if (!empty && Math.abs(now - sweptAt) > SWEEP) {
+            sweptAt = now;
+            boolean crowded = bans.size() > capacity / 2;
+            bans.values().removeIf(ban -> now >= (crowded ? ban.until() : ban.keptUntil()));
+            incompleteUntil.values().removeIf(until -> now >= until);
+        }
+    }
+}

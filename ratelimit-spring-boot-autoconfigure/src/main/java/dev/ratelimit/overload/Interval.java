@@ -1,0 +1,87 @@
+package dev.ratelimit.overload;
+
+/** What happened to the requests in flight over some time. Times are in seconds. */
+final class Interval {
+
+    final double began;
+    final int inFlightAtStart;
+    int completed;
+    int shed;
+    double fastest = Double.POSITIVE_INFINITY;
+
+    private double ended;
+    private double busyTime;
+    private double totalAhead;
+    private double latencies;
+    private double squaredLatencies;
+
+    Interval(double now, int inFlight) {
+        this.began = now;
+        this.ended = now;
+        this.inFlightAtStart = inFlight;
+    }
+
+    /** So many have been in flight since the last call. */
+    void extendTo(double now, int inFlight) {
+        busyTime += (now - ended) * inFlight;
+        ended = now;
+    }
+
+    /** {@code ahead} is how many were in flight when the request began. */
+    void complete(double latency, int ahead) {
+        totalAhead += ahead;
+        completed++;
+        latencies += latency;
+        squaredLatencies += latency * latency;
+        fastest = Math.min(fastest, latency);
+    }
+
+    double length() {
+        return Math.max(1e-9, ended - began);
+    }
+
+    double throughput() {
+        return completed / length();
+    }
+
+    /** The mean number in flight. */
+    double concurrency() {
+        return busyTime / length();
+    }
+
+    double meanLatency() {
+        return latencies / completed;
+    }
+
+    /** The mean with each request weighted by its latency, which many quick requests do not dilute. */
+    double slowLatency() {
+        return squaredLatencies / Math.max(1e-9, latencies);
+    }
+
+    /** About how many of those slow requests completed. */
+    double slowCompleted() {
+        return latencies / Math.max(1e-9, slowLatency());
+    }
+
+    /** The mean latency by Little's law, which holds also while requests from before the interval complete. */
+    double impliedLatency() {
+        return concurrency() / throughput();
+    }
+
+    /** Whether it looks like a queue: nobody was quick, and each took about as long as those ahead needed. */
+    boolean everybodyWaited() {
+        return fastest > meanLatency() / 3 && throughput() * latencies > totalAhead / 2;
+    }
+
+    /** How many completions it takes to know the mean latency within a tenth. */
+    double completionsNeeded() {
+        return 100 * (slowLatency() / Math.max(1e-9, meanLatency()) - 1);
+    }
+
+    /**
+     * What share of a rise in concurrency became throughput: 1 where nothing is contended, 0 where all of it queues.
+     */
+    double gainOver(Interval fewer) {
+        return Math.log(throughput() / fewer.throughput()) / Math.log(concurrency() / fewer.concurrency());
+    }
+}

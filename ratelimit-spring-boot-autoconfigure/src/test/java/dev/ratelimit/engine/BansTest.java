@@ -1,0 +1,332 @@
+package dev.ratelimit.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+import static org.awaitility.Awaitility.await;
+
+import com.jayway.jsonpath.JsonPath;
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimitEvent;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.config.ConfiguredPolicies;
+import dev.ratelimit.expression.ExpressionRoot;
+import dev.ratelimit.override.Overrides;
+import dev.ratelimit.store.Action;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.SystemTicker;
+import dev.ratelimit.store.redis.CallCounts;
+import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.support.TestApp;
+import dev.ratelimit.testservers.RedisCluster;
+import dev.ratelimit.testservers.RedisServer;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.context.event.EventListener;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+class BansTest {
+
+    @Nested
+    class InMemory extends Behaviour {
+
+        @Override
+        TestApp.Builder store(TestApp.Builder application) {
+            return application;
+        }
+
+        @Test
+        void offencesEscalateAndAreForgivenADayAfterTheLastBan() {
+            SystemTicker clock = (SystemTicker) app.bean(Engine.class).ticker();
+            List<Long> hours = new ArrayList<>();
+            for (int wait : List.of(1, 6, 24, 24 + 25, 1)) {
+                hours.add(Math.round(offend("login").retryAfter().orElseThrow().toMinutes() / 60.0));
+                clock.advance(Duration.ofMinutes(30));
+                assertThat(limiter.tryAcquire("login", key).allowed())
+                        .as("its allowance is back, and it is still banned")
+                        .isFalse();
+                clock.advance(Duration.ofHours(wait).minusMinutes(29));
+            }
+
+            assertThat(hours).containsExactly(1L, 6L, 24L, 24L, 1L);
+        }
+    }
+
+    @Nested
+    class OnOneRedis extends Shared {
+
+        @Override
+        String url() {
+            return RedisServer.shared().url();
+        }
+    }
+
+    @Nested
+    class OnACluster extends Shared {
+
+        private final RedisCluster cluster = RedisCluster.start();
+
+        @Override
+        String url() {
+            return cluster.url();
+        }
+
+        @AfterAll
+        void stopCluster() {
+            cluster.close();
+        }
+    }
+
+    abstract static class Shared extends Behaviour {
+
+        private final String prefix = UUID.randomUUID().toString();
+        private TestApp other;
+        private RateLimiter elsewhere;
+
+        abstract String url();
+
+        @Override
+        TestApp.Builder store(TestApp.Builder application) {
+            return application.redis(url(), prefix).with("ratelimit.redis.timeout=10s");
+        }
+
+        @BeforeAll
+        void startOther() {
+            other = application().type(WebApplicationType.NONE).start();
+            elsewhere = other.bean(RateLimiter.class);
+        }
+
+        @AfterAll
+        void stopOther() {
+            other.close();
+        }
+
+        @Test
+        void anotherInstanceFindsTheBanInItsDecisionBeforeItHasBeenTold() {
+            // Holding its lock keeps that instance from polling.
+            synchronized (other.bean(Overrides.class)) {
+                offend("login");
+                await().until(() -> !bansOf(key).isEmpty());
+
+                assertThat(elsewhere.tryAcquire("login", key).retryAfter().orElseThrow())
+                        .isGreaterThan(Duration.ofMinutes(59));
+            }
+        }
+
+        @Test
+        void aBanEndsByItselfAndTheNextIsLongerOnAnyInstance() {
+            offend("brief");
+            await().pollInterval(Duration.ofMillis(300))
+                    .until(() -> elsewhere.peek("brief", key).remaining() == 1);
+            limiter = elsewhere;
+
+            assertThat(offend("brief").retryAfter().orElseThrow()).isGreaterThan(Duration.ofMinutes(59));
+            await().until(() -> bansOf(key).size() == 2);
+        }
+
+        @Test
+        void aBlockReachesEveryInstanceAndThenCostsRedisNothing() {
+            limiter.block("plain", key, Duration.ofHours(1));
+            await().atMost(Duration.ofSeconds(2))
+                    .until(() -> !elsewhere.peek("plain", key).allowed());
+            CallCounts calls = ((RedisStore) other.bean(Engine.class).sharedStore()).callCounts();
+            long before = calls.calls();
+
+            await().during(Duration.ofMillis(600))
+                    .until(() -> !elsewhere.tryAcquire("plain", key).allowed());
+
+            assertThat(calls.calls()).isEqualTo(before);
+            limiter.unblock("plain", key);
+            await().atMost(Duration.ofSeconds(2))
+                    .until(() -> elsewhere.peek("plain", key).allowed());
+        }
+
+        @Test
+        void aBlockThatAnInstanceHasNoRoomForIsFoundInRedis() {
+            Engine engine = other.bean(Engine.class);
+            Policy policy = other.bean(ConfiguredPolicies.class).registry().get("plain");
+            BanList tiny = new BanList(0, engine.ticker(), null);
+            Bans bans = new Bans(tiny, engine.keyStates(), null, true);
+            limiter.block("plain", key, Duration.ofHours(1));
+            app.bean(Engine.class).bans().list().all().forEach(tiny::learn);
+            List<PolicyCharge> charges = policy.charges(
+                    Action.PEEK, policy.keyNamed(key, 64), 1, ExpressionRoot.empty(), engine.keyStates());
+
+            List<PolicyCharge> asked = bans.withChecks(charges, charges);
+            engine.store().apply(asked).join();
+
+            assertThat(tiny.all()).isEmpty();
+            assertThat(asked).extracting(Charge::fits).containsExactly(true, false);
+        }
+    }
+
+    @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+    abstract static class Behaviour {
+
+        TestApp app;
+        RateLimiter limiter;
+        String key;
+
+        abstract TestApp.Builder store(TestApp.Builder application);
+
+        TestApp.Builder application() {
+            return store(TestApp.of(Application.class))
+                    .with("management.endpoints.web.exposure.include=ratelimit", "ratelimit.admin.enabled=true")
+                    .policy("login", "limit=1/15m", "ban=1h, 6h, 24h")
+                    .policy("brief", "limit=1/s", "ban=2s,1h")
+                    .policy("plain", "limit=1000/h")
+                    .policy(
+                            "guarded",
+                            "paths=/login",
+                            "key=apiKey",
+                            "limit=2/15m",
+                            "ban=1h",
+                            "refund-when=status < 400");
+        }
+
+        @BeforeAll
+        void start() {
+            app = application().start();
+        }
+
+        @BeforeEach
+        void newCaller() {
+            key = UUID.randomUUID().toString();
+            limiter = app.bean(RateLimiter.class);
+        }
+
+        @AfterAll
+        void stop() {
+            app.close();
+        }
+
+        Decision offend(String policy) {
+            assertThat(limiter.tryAcquire(policy, key).allowed()).isTrue();
+            return limiter.tryAcquire(policy, key);
+        }
+
+        static List<RateLimitEvent> bansOf(String key) {
+            return Application.events.stream()
+                    .filter(event -> event.type() == RateLimitEvent.Type.BANNED
+                            && event.key().equals(key))
+                    .toList();
+        }
+
+        @Test
+        void aRefusedKeyIsBannedOnceAndFurtherRequestsDoNotExtendIt() {
+            Decision first = offend("login");
+            Decision later = Stream.generate(() -> limiter.tryAcquire("login", key))
+                    .limit(50)
+                    .reduce((any, last) -> last)
+                    .orElseThrow();
+
+            assertThat(first.retryAfter().orElseThrow()).isBetween(Duration.ofMinutes(59), Duration.ofHours(1));
+            assertThat(later.resetAt()).isCloseTo(first.resetAt(), within(1, ChronoUnit.SECONDS));
+            await().during(Duration.ofMillis(200)).until(() -> bansOf(key).size() == 1);
+            assertThat(limiter.tryAcquire("plain", key).allowed()).isTrue();
+        }
+
+        @Test
+        void aResetLiftsABanButNotABlock() {
+            offend("login");
+            assertThat(limiter.reset("login", key)).isTrue();
+            assertThat(offend("login").retryAfter().orElseThrow())
+                    .as("forgiven")
+                    .isLessThanOrEqualTo(Duration.ofHours(1));
+
+            limiter.block("login", key, Duration.ofDays(3));
+            limiter.block("login", key, Duration.ofSeconds(1));
+            limiter.reset("login", key);
+
+            assertThat(limiter.tryAcquire("login", key).retryAfter().orElseThrow())
+                    .isGreaterThan(Duration.ofDays(2));
+            assertThat(limiter.unblock("login", key)).isTrue();
+            assertThat(limiter.tryAcquire("login", key).allowed()).isTrue();
+        }
+
+        @Test
+        void correctLoginsThatArriveTogetherEarnNoBanAndWrongOnesDo() {
+            List<Integer> together = Stream.generate(
+                            () -> app.sendAsync("GET", "/login?right=true", null, "X-API-Key", key))
+                    .limit(12)
+                    .toList()
+                    .stream()
+                    .map(each -> each.join().statusCode())
+                    .toList();
+
+            assertThat(together).contains(200, 429);
+            await().until(() -> limiter.peek("guarded", key).remaining() == 2);
+            await().pollInterval(Duration.ofMillis(50))
+                    .until(() -> app.get("/login?right=false", "X-API-Key", key)
+                                    .headers()
+                                    .firstValueAsLong("Retry-After")
+                                    .orElse(0)
+                            > 3_500);
+        }
+
+        @Test
+        void theEndpointListsABanAndLiftsIt() {
+            offend("login");
+            String id = JsonPath.read(
+                    app.get("/actuator/ratelimit/login?key=" + key).body(), "id");
+
+            assertThat(JsonPath.<List<String>>read(
+                            app.get("/actuator/ratelimit").body(), "overrides[?(@.id == '" + id + "')].setting"))
+                    .containsExactly("ban");
+            assertThat(app.send("DELETE", "/actuator/ratelimit/login?setting=limit&key=" + id, null)
+                            .statusCode())
+                    .isEqualTo(404);
+            assertThat(app.send("DELETE", "/actuator/ratelimit/login?setting=ban&key=" + id, null)
+                            .statusCode())
+                    .isEqualTo(204);
+            assertThat(limiter.peek("login", key).retryAfter().orElseThrow())
+                    .as("the limit's own wait")
+                    .isLessThan(Duration.ofMinutes(16));
+        }
+
+        @Test
+        void thereCanBeMoreBlocksThanOverrides() {
+            assertThat(IntStream.range(0, 1_500).mapToObj(i -> limiter.block("plain", key + i, Duration.ofMinutes(5))))
+                    .containsOnly(true);
+
+            try (TestApp started = app.bean(Engine.class).isShared()
+                    ? application().type(WebApplicationType.NONE).start()
+                    : null) {
+                RateLimiter asked = started == null ? limiter : started.bean(RateLimiter.class);
+                assertThat(IntStream.range(0, 1_500).mapToObj(i -> asked.tryAcquire("plain", key + i)))
+                        .noneMatch(Decision::allowed);
+            }
+        }
+    }
+
+    @RestController
+    static class Application {
+
+        static final List<RateLimitEvent> events = new CopyOnWriteArrayList<>();
+
+        @EventListener
+        void on(RateLimitEvent event) {
+            events.add(event);
+        }
+
+        @GetMapping("/login")
+        ResponseEntity<Void> login(boolean right) throws InterruptedException {
+            Thread.sleep(right ? 300 : 0);
+            return ResponseEntity.status(right ? 200 : 401).build();
+        }
+    }
+}
