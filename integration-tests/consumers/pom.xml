@@ -17,6 +17,7 @@
 
   <modules>
     <module>shop</module>
+    <module>authorization-server</module>
     <module>worker</module>
     <module>own-redis</module>
     <module>own-jedis</module>

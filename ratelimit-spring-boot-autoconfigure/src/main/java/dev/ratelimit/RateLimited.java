@@ -57,6 +57,9 @@ public @interface RateLimited {
     /** SpEL for who is counted, such as {@code "#email"}. The default is {@code client}. */
     String key() default "";
 
+    /** {@code "true"} if its keys are no secret, to show them in Actuator, traces and logs. */
+    String showKey() default "";
+
     /** What a null or blank key means: {@code ip} (the default), {@code skip} or {@code reject}. */
     String onMissingKey() default "";
 

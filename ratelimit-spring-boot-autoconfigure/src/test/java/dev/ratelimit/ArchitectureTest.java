@@ -50,6 +50,7 @@ class ArchitectureTest {
             layer("override", "config", "engine", "key", "policy", "store", "store.redis"),
             layer(
                     "actuate",
+                    "",
                     "config",
                     "engine",
                     "expression",
@@ -94,7 +95,8 @@ class ArchitectureTest {
         confined("io.lettuce..", "..config");
         confined("io.netty..", "..config", "..web.reactive");
         confined("redis.clients..", "..store.redis", "..config");
-        confined("io.micrometer..", "..actuate");
+        confined("io.micrometer.core..", "..actuate");
+        confined("io.micrometer.observation..", "..actuate", "..web..");
         confined("jakarta.servlet..", "..web.servlet", "..web.gateway");
         confined("org.springframework.security..", "dev.ratelimit.security", "..web.servlet");
     }

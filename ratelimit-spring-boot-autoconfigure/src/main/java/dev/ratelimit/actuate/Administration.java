@@ -1,7 +1,6 @@
 package dev.ratelimit.actuate;
 
 import dev.ratelimit.engine.Ban;
-import dev.ratelimit.engine.Bans;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.key.ClientKey;
@@ -46,7 +45,7 @@ final class Administration {
                     "block true" + lasting,
                     by);
         } else if (request.unblocks() && caller != null) {
-            changeBan(() -> engine.bans().lift(Bans.id(policy, caller)), target, "any block removed", by);
+            changeBan(() -> engine.bans().lift(engine.bans().id(policy, caller)), target, "any block removed", by);
         }
         if (request.resets() && caller != null) {
             if (!engine.reset(policy, caller)) {

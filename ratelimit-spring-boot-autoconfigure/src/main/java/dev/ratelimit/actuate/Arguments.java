@@ -1,5 +1,7 @@
 package dev.ratelimit.actuate;
 
+import static dev.ratelimit.engine.RefusalDetails.printable;
+
 import java.security.Principal;
 import java.util.List;
 import java.util.Map;
@@ -11,8 +13,6 @@ import org.springframework.util.StringUtils;
 public final class Arguments {
 
     private static final String SELECTOR = "path";
-
-    private static final int LONGEST_QUOTE = 100;
 
     private final Map<String, Object> values;
     private final @Nullable Principal sender;
@@ -64,9 +64,5 @@ public final class Arguments {
     /** Safe to write in a log line. */
     String sender() {
         return sender == null || !StringUtils.hasText(sender.getName()) ? "anonymous" : printable(sender.getName());
-    }
-
-    static String printable(String text) {
-        return StringUtils.truncate(text, LONGEST_QUOTE).replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", "?");
     }
 }

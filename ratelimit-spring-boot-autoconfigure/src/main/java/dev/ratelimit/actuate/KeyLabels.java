@@ -1,11 +1,12 @@
 package dev.ratelimit.actuate;
 
+import dev.ratelimit.engine.Policy;
 import dev.ratelimit.key.ClientKey;
+import org.jspecify.annotations.Nullable;
 
-/** How operators see a key. Addresses and users' names are shown; any other text may be a secret, and is masked. */
+/** How operators see a key. One that may be a secret is masked. */
 final class KeyLabels {
 
-    static final String ID = "id:";
     static final String MASK = "••••";
 
     /** Four characters tell API keys apart, and give away little of a key this long. */
@@ -13,19 +14,13 @@ final class KeyLabels {
 
     private KeyLabels() {}
 
-    static String id(ClientKey key) {
-        return ID + key.digest();
-    }
-
-    static String label(ClientKey key) {
+    static String label(ClientKey key, @Nullable Policy policy) {
         String text = key.abbreviated().text();
-        return switch (key.kind()) {
-            case ADDRESS, NAME -> text;
-            case TEXT ->
-                key.isPlain() && text.codePointCount(0, text.length()) >= SHORTEST_HINTED
-                        ? MASK + text.substring(text.offsetByCodePoints(text.length(), -4))
-                        : MASK;
-            case COMPOSITE, DIGEST -> MASK;
-        };
+        if (key.isShown(policy != null && policy.definition().showsKeys())) {
+            return text;
+        }
+        return key.isPlain() && text.codePointCount(0, text.length()) >= SHORTEST_HINTED
+                ? MASK + text.substring(text.offsetByCodePoints(text.length(), -4))
+                : MASK;
     }
 }

@@ -22,9 +22,9 @@ final class KeyLookup {
     private final KeyStates states;
     private final int ipv6Prefix;
 
-    /** Keys with overrides, whose callers may have gone quiet. */
+    /** Keys that operators have named, or other instances have reported, whose callers may be quiet here. */
     private final Cache<KeyDigest, ClientKey> remembered = Caffeine.newBuilder()
-            .maximumSize(2L * Overrides.MAX_OVERRIDES)
+            .maximumSize(5L * Overrides.MAX_OVERRIDES)
             .executor(Runnable::run)
             .build();
 
@@ -36,9 +36,9 @@ final class KeyLookup {
 
     /** Refuses text that no request could be counted under, rather than change a caller who does not exist. */
     ClientKey named(@Nullable Policy policy, String text) {
-        if (text.startsWith(KeyLabels.ID)) {
+        if (text.startsWith(ClientKey.ID)) {
             try {
-                ClientKey key = known(policy, KeyDigest.parse(text.substring(KeyLabels.ID.length())));
+                ClientKey key = known(policy, KeyDigest.parse(text.substring(ClientKey.ID.length())));
                 return key.kind() == ClientKey.Kind.DIGEST ? states.find(key.digest()) : key;
             } catch (IllegalArgumentException notAnId) {
                 // Then it is a key that begins like one.
@@ -50,7 +50,10 @@ final class KeyLookup {
         if (text.startsWith(KeyLabels.MASK)) {
             throw new IllegalArgumentException("That key is masked. Give the id that is listed with it.");
         }
-        return typed(policy, text);
+        // So that its id stands for it from now on, even if it never makes a request here.
+        ClientKey key = states.keyed(typed(policy, text));
+        remember(key);
+        return key;
     }
 
     private ClientKey typed(Policy policy, String text) {
@@ -90,6 +93,15 @@ final class KeyLookup {
             return seen;
         }
         return Objects.requireNonNullElse(remembered.getIfPresent(digest), ClientKey.of(digest));
+    }
+
+    /** The key that another instance has reported, with its text if it gave that. */
+    ClientKey reported(KeyDigest digest, ClientKey.Kind kind, String text) {
+        ClientKey key = states.keyed(ClientKey.of(kind, text));
+        if (!text.isEmpty() && key.digest().equals(digest)) {
+            remember(key);
+        }
+        return known(null, digest);
     }
 
     /** A banned caller may never be heard of again. */

@@ -64,36 +64,37 @@ final class PolicyActivity implements DecisionListener {
         return found != null ? found : busiest.find(key);
     }
 
-    Report.Figures figures(int keys, int step, Policy policy) {
+    /** With so many top callers, and a history in steps of so many seconds. */
+    Activity snapshot(int keys, int step, Policy policy) {
         double limit = policy.shedder() == null
                 ? Double.POSITIVE_INFINITY
                 : policy.shedder().limit();
-        Integer slotsInUse = policy.definition().hasConcurrency() || policy.slotsInUse() > 0
-                ? Integer.valueOf(policy.slotsInUse())
-                : null;
-        return new Report.Figures(
-                allowed.total(),
-                refused.total(),
-                inShadow.sum(),
-                fallbacks.sum(),
+        boolean showsKeys = policy.definition().showsKeys();
+        return new Activity(
+                1,
+                new long[] {allowed.total(), refused.total(), inShadow.sum(), fallbacks.sum()},
                 rate(allowed),
                 rate(refused),
-                slotsInUse,
-                Double.isFinite(limit) ? Long.valueOf(Math.round(limit)) : null,
-                new Report.History(step, allowed.history(step), refused.history(step)),
-                listed(busiest, keys),
-                listed(mostRefused, keys));
+                policy.definition().hasConcurrency() || policy.slotsInUse() > 0 ? policy.slotsInUse() : -1,
+                Double.isFinite(limit) ? Math.round(limit) : -1,
+                allowed.history(step),
+                refused.history(step),
+                listed(busiest, keys, showsKeys),
+                listed(mostRefused, keys, showsKeys));
     }
 
     private double rate(RollingCounter counter) {
         double elapsed = RATE_SECONDS + (System.nanoTime() - secondBegan) / 1e9;
-        return Math.round(100 * counter.latest(RATE_SECONDS) / elapsed) / 100.0;
+        return counter.latest(RATE_SECONDS) / elapsed;
     }
 
-    private static List<Report.KeyCount> listed(TopKeys keys, int most) {
+    private static List<Activity.Caller> listed(TopKeys keys, int most, boolean showsKeys) {
         return keys.top(most).stream()
-                .map(each -> new Report.KeyCount(
-                        KeyLabels.label(each.caller()), KeyLabels.id(each.caller()), each.requests()))
+                .map(each -> {
+                    ClientKey key = each.caller();
+                    return new Activity.Caller(
+                            key.digest(), key.kind(), key.isShown(showsKeys) ? key.text() : "", each.requests());
+                })
                 .toList();
     }
 }

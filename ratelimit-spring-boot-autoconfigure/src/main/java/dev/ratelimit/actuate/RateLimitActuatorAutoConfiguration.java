@@ -3,7 +3,11 @@ package dev.ratelimit.actuate;
 import dev.ratelimit.config.ConfiguredPolicies;
 import dev.ratelimit.config.RateLimitAutoConfiguration;
 import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.RefusalDetails;
 import dev.ratelimit.override.Overrides;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
@@ -17,6 +21,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
+import org.springframework.util.function.SingletonSupplier;
 
 /** What operators use: overrides, the endpoint, health and metrics. */
 @AutoConfiguration(after = RateLimitAutoConfiguration.class)
@@ -32,7 +37,7 @@ public class RateLimitActuatorAutoConfiguration {
     Overrides rateLimitOverrides(ConfiguredPolicies configured, Engine engine) {
         Overrides overrides = new Overrides(configured.registry(), engine);
         if (configured.settings().properties().enabled()) {
-            overrides.start();
+            overrides.start(configured.settings().properties().redis().pollInterval());
         }
         return overrides;
     }
@@ -46,6 +51,24 @@ public class RateLimitActuatorAutoConfiguration {
         @ConditionalOnEnabledHealthIndicator("ratelimit")
         RateLimitHealthIndicator rateLimitHealthIndicator(Engine engine) {
             return new RateLimitHealthIndicator(engine);
+        }
+    }
+
+    /** Notes why a call was refused in the calling thread's trace. A web stack does so for its own requests. */
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "io.micrometer.observation.ObservationRegistry")
+    @Lazy(false)
+    static class Tracing {
+
+        Tracing(Engine engine, ObjectProvider<ObservationRegistry> registries) {
+            Supplier<ObservationRegistry> registry =
+                    SingletonSupplier.of(() -> registries.getIfUnique(() -> ObservationRegistry.NOOP));
+            engine.observeRefusalsWith(refusal -> {
+                Observation current = registry.get().getCurrentObservation();
+                if (current != null && !current.isNoop()) {
+                    RefusalDetails.of(refusal).forEach(current::highCardinalityKeyValue);
+                }
+            });
         }
     }
 

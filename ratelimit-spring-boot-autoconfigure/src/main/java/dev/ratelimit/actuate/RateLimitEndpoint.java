@@ -1,5 +1,7 @@
 package dev.ratelimit.actuate;
 
+import static dev.ratelimit.engine.RefusalDetails.printable;
+
 import dev.ratelimit.config.ConfiguredPolicies;
 import dev.ratelimit.config.RateLimitProperties;
 import dev.ratelimit.engine.Engine;
@@ -32,6 +34,7 @@ public class RateLimitEndpoint implements AutoCloseable {
     private final PolicyRegistry policies;
     private final ActivityTracker activity;
     private final KeyLookup keys;
+    private final Fleet fleet;
     private final Reporter reporter;
     private final Administration administration;
     private final Report.Instance instance;
@@ -43,9 +46,11 @@ public class RateLimitEndpoint implements AutoCloseable {
         this.activity = new ActivityTracker(policies);
         this.keys = new KeyLookup(activity, engine.keyStates(), properties.ipv6Prefix());
         policies.subscribe(keys::follow);
-        this.reporter = new Reporter(configured, engine, overrides, activity, keys);
-        this.administration = new Administration(overrides, engine);
         this.instance = new Report.Instance(instanceName, properties.region(), properties.enabled());
+        this.fleet = new Fleet(
+                engine, policies, activity, instance, properties.redis().pollInterval());
+        this.reporter = new Reporter(configured, engine, overrides, activity, keys, fleet);
+        this.administration = new Administration(overrides, engine);
         this.admin = properties.admin().enabled();
     }
 
@@ -80,9 +85,7 @@ public class RateLimitEndpoint implements AutoCloseable {
             ChangeRequest request = ChangeRequest.read(arguments, policy);
             ClientKey caller = caller(policy, request.key());
             administration.change(policy, caller, request, arguments.sender());
-            if (caller != null) {
-                keys.remember(caller);
-            }
+
             return report(policy, caller);
         }));
     }
@@ -101,8 +104,7 @@ public class RateLimitEndpoint implements AutoCloseable {
             Policy policy = policies.find(name);
             ClientKey caller = caller(policy, arguments.text("key"));
             OverrideTarget target = new OverrideTarget(
-                    policy == null ? Arguments.printable(name) : policy.name(),
-                    caller == null ? null : caller.digest());
+                    policy == null ? printable(name) : policy.name(), caller == null ? null : caller.digest());
             return administration.remove(target, setting, arguments.sender())
                     ? new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT)
                     : failure(WebEndpointResponse.STATUS_NOT_FOUND, "There is no override for " + target + ".");
@@ -127,9 +129,7 @@ public class RateLimitEndpoint implements AutoCloseable {
     private WebEndpointResponse<Object> answer(String name, Function<Policy, Report> operation) {
         Policy policy = policies.find(name);
         return policy == null
-                ? failure(
-                        WebEndpointResponse.STATUS_NOT_FOUND,
-                        "There is no policy named '" + Arguments.printable(name) + "'.")
+                ? failure(WebEndpointResponse.STATUS_NOT_FOUND, "There is no policy named '" + printable(name) + "'.")
                 : answer(() -> ok(operation.apply(policy)));
     }
 
@@ -157,6 +157,7 @@ public class RateLimitEndpoint implements AutoCloseable {
 
     @Override
     public void close() {
+        fleet.close();
         activity.close();
     }
 }

@@ -4,6 +4,7 @@ import dev.ratelimit.engine.DecisionEvent;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.PolicyRegistry;
+import dev.ratelimit.expression.ExpressionKind;
 import dev.ratelimit.overload.LoadShedder;
 import dev.ratelimit.policy.OnFailure;
 import dev.ratelimit.store.Warning;
@@ -94,9 +95,8 @@ final class RateLimitMetrics implements MeterBinder {
         }
         policy.addListener((event, caller) -> {
             Counter counter = counters.get(event);
-            if (counter != null) {
-                counter.increment();
-            }
+            // A refresh can make an event possible later.
+            (counter != null ? counter : counter(event).tags(tags).register(registry)).increment();
         });
         LoadShedder shedder = policy.shedder();
         if (shedder != null) {
@@ -119,6 +119,7 @@ final class RateLimitMetrics implements MeterBinder {
     private static boolean possible(DecisionEvent event, Policy policy) {
         return switch (event) {
             case UNAVAILABLE -> policy.definition().distribution().onFailure() == OnFailure.CLOSED;
+            case UNKNOWN_PLAN -> policy.expressions().containsKey(ExpressionKind.PLAN);
             case SHED -> policy.definition().adaptive();
             case SOFT_LIMIT -> policy.definition().softLimit() < 1;
             case PROVIDER_ERROR -> policy.provider() != null;
@@ -132,6 +133,8 @@ final class RateLimitMetrics implements MeterBinder {
                 Counter.builder("ratelimit.decisions")
                         .description("Decisions, by policy and outcome")
                         .tag("outcome", event.name().toLowerCase(Locale.ROOT));
+            case UNKNOWN_PLAN ->
+                Counter.builder("ratelimit.unknown.plans").description("Requests whose plan the policy does not have");
             case BANNED -> Counter.builder("ratelimit.bans").description("Bans and blocks that this instance began");
             case FALLBACK -> Counter.builder("ratelimit.fallbacks").description("Decisions made without Redis");
             case SOFT_LIMIT ->

@@ -9,7 +9,9 @@ import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 interface Report extends OperationResponseBody {
 
     record Overview(
+            String now,
             Instance instance,
+            Fleet fleet,
             Store store,
             boolean admin,
             List<Policy> policies,
@@ -18,6 +20,17 @@ interface Report extends OperationResponseBody {
             implements Report {}
 
     record Instance(String name, @Nullable String region, boolean enabled) {}
+
+    /** {@code note} says why the figures are not those of every instance. */
+    record Fleet(List<Member> instances, @Nullable String note) {}
+
+    record Member(
+            String name,
+            @Nullable String region,
+            boolean answered,
+            boolean degraded,
+            boolean counted,
+            long silentSeconds) {}
 
     record Store(
             String type,
@@ -37,6 +50,7 @@ interface Report extends OperationResponseBody {
             List<String> paths,
             @Nullable Configured configured,
             Figures thisInstance,
+            Figures fleet,
             @Nullable List<OverrideInForce> overrides)
             implements Report {}
 
@@ -44,6 +58,7 @@ interface Report extends OperationResponseBody {
     record Configured(String mode, List<String> limits) {}
 
     record Figures(
+            int instances,
             long allowed,
             long refused,
             long refusedInShadow,

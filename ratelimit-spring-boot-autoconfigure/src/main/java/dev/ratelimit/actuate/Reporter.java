@@ -43,7 +43,6 @@ final class Reporter {
     private static final int KEYS_IN_OVERVIEW = 3;
     private static final int KEYS_IN_DETAIL = 10;
     private static final int BANS_LISTED = 100;
-    private static final int SECONDS_A_STEP_IN_OVERVIEW = 6;
 
     private final ConfiguredPolicies configured;
     private final Engine engine;
@@ -51,13 +50,16 @@ final class Reporter {
     private final Overrides overrides;
     private final ActivityTracker activity;
     private final KeyLookup callers;
+    private final Fleet fleet;
 
     Reporter(
             ConfiguredPolicies configured,
             Engine engine,
             Overrides overrides,
             ActivityTracker activity,
-            KeyLookup callers) {
+            KeyLookup callers,
+            Fleet fleet) {
+        this.fleet = fleet;
         this.configured = configured;
         this.engine = engine;
 
@@ -69,13 +71,33 @@ final class Reporter {
     Report overview(Report.Instance instance, boolean admin) {
         StoreStatus status = engine.storeStatus();
         Map<Policy, List<String>> paths = paths();
+        Fleet.View others = fleet.look("");
+        Report.Member self = new Report.Member(instance.name(), instance.region(), true, status.degraded(), true, 0);
+        long missing =
+                others.members().stream().filter(member -> !member.counted()).count();
+        String note = !engine.isShared()
+                ? "Counts are kept in memory, so these are this instance's figures alone."
+                : others.failure() != null
+                        ? others.failure()
+                        : missing > 0
+                                ? "The figures leave out " + missing + " of the instances, which have not reported."
+                                : null;
         return new Report.Overview(
+                Ticker.instant(engine.bans().list().now())
+                        .truncatedTo(ChronoUnit.MILLIS)
+                        .toString(),
                 instance,
+                new Report.Fleet(
+                        Stream.concat(Stream.of(self), others.members().stream())
+                                .sorted(Comparator.comparing(Report.Member::name))
+                                .toList(),
+                        note),
                 new Report.Store(
                         status.type(), status.address(), status.degraded(), status.failure(), time(status.since())),
                 admin,
                 configured.registry().all().stream()
-                        .map(policy -> policy(policy, paths, KEYS_IN_OVERVIEW, SECONDS_A_STEP_IN_OVERVIEW, null))
+                        .map(policy -> policy(
+                                policy, paths, others.overview(), KEYS_IN_OVERVIEW, Fleet.STEP_IN_OVERVIEW, null))
                         .toList(),
                 overrides(any -> true),
                 bansInForce(any -> true).count());
@@ -86,6 +108,7 @@ final class Reporter {
         return policy(
                 policy,
                 paths(),
+                fleet.look(name).details(),
                 KEYS_IN_DETAIL,
                 1,
                 overrides(target -> target.policy().equals(name)));
@@ -94,6 +117,7 @@ final class Reporter {
     private Report.Policy policy(
             Policy policy,
             Map<Policy, List<String>> paths,
+            Map<String, Activity> ofOthers,
             int keys,
             int step,
             @Nullable List<Report.OverrideInForce> own) {
@@ -106,6 +130,8 @@ final class Reporter {
                 .plans()
                 .keySet()
                 .forEach(plan -> plans.put(plan, texts(limits.ofPlan(plan).limits())));
+        Activity here = activity.of(policy).snapshot(3 * keys, step, policy);
+        Activity elsewhere = ofOthers.get(policy.name());
         return new Report.Policy(
                 policy.name(),
                 inForce.mode(),
@@ -116,8 +142,41 @@ final class Reporter {
                 policy.keyExpression().text(),
                 paths.getOrDefault(policy, List.of()),
                 asConfigured.equals(inForce) ? null : asConfigured,
-                activity.of(policy).figures(keys, step, policy),
+                figures(here, policy, keys, step),
+                figures(elsewhere == null ? here : Activity.sum(List.of(here, elsewhere)), policy, keys, step),
                 own);
+    }
+
+    private Report.Figures figures(Activity of, Policy policy, int keys, int step) {
+        long[] totals = of.totals();
+        return new Report.Figures(
+                of.instances(),
+                totals[0],
+                totals[1],
+                totals[2],
+                totals[3],
+                Math.round(100 * of.allowedPerSecond()) / 100.0,
+                Math.round(100 * of.refusedPerSecond()) / 100.0,
+                of.slotsInUse() < 0 ? null : Integer.valueOf(of.slotsInUse()),
+                of.adaptiveLimit() < 0 ? null : Long.valueOf(of.adaptiveLimit()),
+                new Report.History(step, of.allowed(), of.refused()),
+                listed(of.busiest(), policy, keys),
+                listed(of.mostRefused(), policy, keys));
+    }
+
+    private List<Report.KeyCount> listed(List<Activity.Caller> top, Policy policy, int most) {
+        return top.stream()
+                .limit(most)
+                .map(caller -> {
+                    ClientKey key = caller.text().isEmpty()
+                            ? callers.known(policy, caller.key())
+                            : callers.reported(caller.key(), caller.kind(), caller.text());
+                    return new Report.KeyCount(
+                            caller.text().isEmpty() ? KeyLabels.label(key, policy) : caller.text(),
+                            key.id(),
+                            caller.requests());
+                })
+                .toList();
     }
 
     private Map<Policy, List<String>> paths() {
@@ -140,8 +199,8 @@ final class Reporter {
         OverrideTarget target = new OverrideTarget(policy.name(), caller.digest());
         return new Report.Usage(
                 target.policy(),
-                KeyLabels.label(caller),
-                KeyLabels.id(caller),
+                KeyLabels.label(caller, policy),
+                caller.id(),
                 peek.allowed(),
                 peek.figures().stream().anyMatch(charge -> charge.limit().isBan()),
                 peek.figures().stream()
@@ -217,13 +276,12 @@ final class Reporter {
 
     private Report.OverrideInForce row(
             OverrideTarget target, String setting, String value, String by, Instant at, @Nullable Instant until) {
-        ClientKey caller = target.key() == null
-                ? null
-                : callers.known(configured.registry().find(target.policy()), target.key());
+        Policy policy = configured.registry().find(target.policy());
+        ClientKey caller = target.key() == null ? null : callers.known(policy, target.key());
         return new Report.OverrideInForce(
                 target.policy(),
-                caller == null ? null : KeyLabels.label(caller),
-                caller == null ? null : KeyLabels.id(caller),
+                caller == null ? null : KeyLabels.label(caller, policy),
+                caller == null ? null : caller.id(),
                 setting,
                 value,
                 by,

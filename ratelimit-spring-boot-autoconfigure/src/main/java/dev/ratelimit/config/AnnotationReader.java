@@ -103,6 +103,7 @@ final class AnnotationReader {
                     policies.add(policy);
                 }
                 ExpressionReader.checkVariables(declared, policy, parameters, advice);
+                MemberCheck.check(declared, policy, parameters, method.getParameterTypes());
                 checkAsync(policy, method, type, site);
                 found.add(policy);
                 if (fallback != null) {

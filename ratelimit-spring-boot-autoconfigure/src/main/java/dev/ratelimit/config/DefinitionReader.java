@@ -77,7 +77,8 @@ final class DefinitionReader {
                                 .intValue()),
                 share(),
                 adaptive,
-                read("ban", Values.joined(written.ban()), DefinitionReader::bans, List.of()));
+                read("ban", Values.joined(written.ban()), DefinitionReader::bans, List.of()),
+                Boolean.TRUE.equals(written.showKey()));
         checkAdaptive(adaptive);
         checkLimits(policy);
         checkSharing(policy);
@@ -277,6 +278,7 @@ final class DefinitionReader {
                 DistributionOptions.DEFAULT,
                 BigDecimal.ONE,
                 false,
-                List.of());
+                List.of(),
+                false);
     }
 }

@@ -16,7 +16,6 @@ import org.springframework.util.ClassUtils;
 record NativeForwardingCheck(Settings settings, PolicyRegistry policies, ApplicationContext context)
         implements ConfigurationCheck {
 
-    private static final String STRATEGY = "server.forward-headers-strategy";
     private static final String SERVER_FACTORY = "org.springframework.boot.web.server.WebServerFactory";
 
     @Override
@@ -29,8 +28,8 @@ record NativeForwardingCheck(Settings settings, PolicyRegistry policies, Applica
                 .anyMatch(policy -> !policy.keyExpression().is("global"));
         if (countsAddresses && (runsOn("Jetty") || runsOn("Undertow"))) {
             problems.add(
-                    STRATEGY,
-                    "native",
+                    settings.forwardStrategyProperty(),
+                    settings.forwardStrategyValue(),
                     "That is also the default on a cloud platform. Jetty and Undertow then believe the left-most"
                             + " forwarded address, which the client chooses. Set it to framework.");
         }
@@ -45,7 +44,7 @@ record NativeForwardingCheck(Settings settings, PolicyRegistry policies, Applica
                     "ratelimit.forwarded-header",
                     header,
                     "Under native forwarding the server believes " + tomcats + " from a private proxy first. Set "
-                            + STRATEGY + " to framework.");
+                            + settings.forwardStrategyProperty() + " to framework.");
         }
     }
 

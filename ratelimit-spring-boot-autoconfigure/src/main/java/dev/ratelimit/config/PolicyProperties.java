@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param priority SpEL giving critical, normal or low. Adaptive concurrency sheds the lowest first.
  * @param ban How long a key that the limit refuses is banned, for each offence, such as 1h, 6h, 24h.
  * @param key SpEL for who is counted. The default is client: the authenticated user, else the address.
+ * @param showKey Whether its keys are no secret, and so are shown in Actuator, traces and logs. The default is false.
  * @param onMissingKey What a null or blank key means. The default is ip.
  * @param paths Path patterns that the filter applies the policy to. With none it applies only where it is named.
  * @param excludePaths Path patterns to leave out.
@@ -49,6 +50,7 @@ public record PolicyProperties(
         @Nullable String priority,
         @Nullable List<String> ban,
         @Nullable String key,
+        @Nullable Boolean showKey,
         @Nullable OnMissingKey onMissingKey,
         @Nullable List<String> paths,
         @Nullable List<String> excludePaths,

@@ -11,12 +11,15 @@ import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.store.redis.RedisTarget;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -50,11 +53,16 @@ public class RateLimitAutoConfiguration {
                 ? null
                 : RedisStore.connect(
                         target,
-                        new RedisStore.Options(locator.keyPrefix(), options.timeout(), Duration.ofSeconds(1), false),
+                        new RedisStore.Options(
+                                locator.keyPrefix(),
+                                options.timeout(),
+                                Collections.max(List.of(Duration.ofSeconds(1), options.pollInterval())),
+                                false),
                         ticker);
         Engine engine = new Engine(redis, ticker, settings.maxWaiters(), context::publishEvent);
         engine.enable(settings.properties().enabled());
         engine.usePolicies(configured.registry());
+        engine.keyStates().useSecret(settings.keySecret());
         return engine.start();
     }
 
@@ -82,6 +90,14 @@ public class RateLimitAutoConfiguration {
     StartUpCheck rateLimitStartUpCheck(
             ConfiguredPolicies configured, Engine engine, ConfigurableApplicationContext context) {
         return new StartUpCheck(configured, engine, context);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    @ConditionalOnClass(name = PolicyRefresher.EVENT)
+    PolicyRefresher rateLimitPolicyRefresher(
+            ConfiguredPolicies configured, Engine engine, ConfigurableApplicationContext context) {
+        return new PolicyRefresher(configured, engine, context);
     }
 
     /** Makes the annotation work even where {@code spring.aop.auto} is false. */

@@ -18,11 +18,13 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param store Store to use, whatever Redis settings there are. By default Redis if there is one, else memory.
  * @param redis The limiter's Redis.
  * @param trustedProxies Addresses or CIDR ranges whose forwarding header counts. By default none, or the private ranges
- *     under server.forward-headers-strategy=framework.
+ *     where Spring Boot's forwarding strategy is framework.
  * @param forwardedHeader The one header in which trusted proxies name the client, such as Forwarded, CF-Connecting-IP
  *     or X-Real-IP.
  * @param ipv6Prefix Length of the network prefix by which IPv6 clients are counted.
  * @param apiKeyHeader Header that apiKey reads.
+ * @param keySecret Secret that keys' digests are made with, the same on every instance. Changing it starts all usage
+ *     afresh.
  * @param headers Headers that describe the limits. Retry-After is always sent.
  * @param maxWaiters Most threads that max-wait holds at once. By default half of server.tomcat.threads.max, or 10000
  *     with virtual threads.
@@ -40,6 +42,7 @@ public record RateLimitProperties(
         @DefaultValue(ClientAddresses.DEFAULT_HEADER) String forwardedHeader,
         @DefaultValue("64") int ipv6Prefix,
         @DefaultValue("X-API-Key") String apiKeyHeader,
+        @Nullable String keySecret,
         @DefaultValue("x-ratelimit") Set<HeaderStyle> headers,
         @Nullable Integer maxWaiters,
         @Nullable String region,
@@ -47,6 +50,12 @@ public record RateLimitProperties(
         @DefaultValue Gateway gateway) {
 
     public static final String PREFIX = "ratelimit";
+
+    /** Leaves the secret out. */
+    @Override
+    public String toString() {
+        return "RateLimitProperties[policies=" + policies + ", redis=" + redis + "]";
+    }
 
     /**
      * Changes at run time.
@@ -79,12 +88,15 @@ public record RateLimitProperties(
      * @param url URL of a Redis for the limiter: redis://, rediss:// or redis-sentinel://. A cluster's node stands for
      *     the cluster. By default the application's own Redis is used.
      * @param timeout Longest that a decision waits for Redis.
+     * @param pollInterval How often an instance looks for overrides and bans. Lengthen it for a Redis that is billed by
+     *     the command.
      * @param keyPrefix Start of every key's name. By default spring.application.name, else the main class's name.
      * @param sslBundle SSL bundle to use with a rediss:// URL.
      */
     public record Redis(
             @Nullable String url,
             @DefaultValue("250ms") Duration timeout,
+            @DefaultValue("500ms") Duration pollInterval,
             @Nullable String keyPrefix,
             @Nullable String sslBundle) {
 

@@ -2,14 +2,15 @@ package dev.ratelimit.config;
 
 import dev.ratelimit.RefusalCustomizer;
 import dev.ratelimit.engine.Engine;
+import dev.ratelimit.key.KeySecret;
 import dev.ratelimit.key.Networks;
+import dev.ratelimit.policy.Names;
 import dev.ratelimit.web.AuthenticationMode;
 import dev.ratelimit.web.ClientAddresses;
 import dev.ratelimit.web.HeaderStyle;
 import dev.ratelimit.web.HttpLimiter;
 import dev.ratelimit.web.Responses;
 import java.time.Duration;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -20,6 +21,8 @@ import org.springframework.boot.cloud.CloudPlatform;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** The bound properties, and the defaults that follow from the application's other settings. */
@@ -27,6 +30,16 @@ public final class Settings {
 
     private static final Pattern HEADER_NAME = Pattern.compile("[A-Za-z0-9_.-]+");
     private static final Pattern CHAINED_HEADER = Pattern.compile("(?i)X-Forwarded-For|Forwarded");
+
+    private static final int SHORTEST_SECRET = 16;
+
+    /** Boot 4.2 renamed the forwarding strategy, and its value {@code native}. Earlier lines read only the old name. */
+    private static final boolean RENAMED_STRATEGY = ClassUtils.isPresent(
+            "org.springframework.boot.web.server.autoconfigure.ForwardedHeaderStrategy",
+            Settings.class.getClassLoader());
+
+    private static final String OLD_STRATEGY = "server.forward-headers-strategy";
+    private static final String FORWARDED = "server.request.header.forwarded.";
 
     private final Environment environment;
     private final Problems problems = new Problems();
@@ -54,6 +67,18 @@ public final class Settings {
         Duration timeout = properties.redis().timeout();
         if (timeout.toMillis() < 10 || timeout.toSeconds() > 60) {
             problems.add("ratelimit.redis.timeout", timeout.toMillis() + "ms", "It is out of range. Use 10ms to 60s.");
+        }
+        Duration poll = properties.redis().pollInterval();
+        if (poll.toMillis() < 100 || poll.toMinutes() > 60) {
+            problems.add(
+                    "ratelimit.redis.poll-interval", poll.toMillis() + "ms", "It is out of range. Use 100ms to 1h.");
+        }
+        if (StringUtils.hasText(properties.keySecret())
+                && properties.keySecret().strip().length() < SHORTEST_SECRET) {
+            problems.add(
+                    "ratelimit.key-secret",
+                    null,
+                    "It is short enough to guess. Use " + SHORTEST_SECRET + " or more random characters.");
         }
         if (properties.headers().contains(HeaderStyle.NONE)
                 && properties.headers().size() > 1) {
@@ -109,7 +134,30 @@ public final class Settings {
     }
 
     ClientAddresses clientAddresses() {
-        return clientAddresses(trustedProxies(), forwardStrategy().equals("native"));
+        return clientAddresses(trustedProxies(), false);
+    }
+
+    /** For a request whose peer the server has replaced by the client, so that a forwarding header is no surprise. */
+    public ClientAddresses addressesBehindTheServer() {
+        return clientAddresses(trustedProxies(), true);
+    }
+
+    @Nullable
+    KeySecret keySecret() {
+        return StringUtils.hasText(properties.keySecret())
+                ? new KeySecret(properties.keySecret().strip())
+                : null;
+    }
+
+    /**
+     * Where Spring Boot is told that proxies write the standard header, the other could only be the client's forgery.
+     */
+    private String forwardedHeader() {
+        String header = properties.forwardedHeader().strip();
+        boolean standard = RENAMED_STRATEGY
+                && Names.uniform(text(FORWARDED + "naming")).equals("rfc7239")
+                && !forwardStrategy().equals("none");
+        return standard && text("ratelimit.forwarded-header").isEmpty() ? "Forwarded" : header;
     }
 
     /** For a server that checks no proxy even under {@code native}. Null if the usual addresses serve. */
@@ -120,19 +168,31 @@ public final class Settings {
     }
 
     private ClientAddresses clientAddresses(Networks proxies, boolean resolvedAlready) {
-        return new ClientAddresses(
-                proxies, properties.forwardedHeader().strip(), properties.ipv6Prefix(), resolvedAlready);
+        return new ClientAddresses(proxies, forwardedHeader(), properties.ipv6Prefix(), resolvedAlready);
     }
 
     /** {@code native}, {@code framework} or {@code none}. */
     public String forwardStrategy() {
         CloudPlatform platform = CloudPlatform.getActive(environment);
         String implied = platform != null && platform.isUsingForwardHeaders() ? "native" : "none";
-        return Binder.get(environment)
-                .bind("server.forward-headers-strategy", String.class)
-                .orElse(implied)
-                .strip()
-                .toLowerCase(Locale.ROOT);
+        String written = Names.uniform(text(forwardStrategyProperty()));
+        return written.isEmpty() ? implied : written.equals("webserver") ? "native" : written;
+    }
+
+    /** The name under which the application has set it, or should. */
+    String forwardStrategyProperty() {
+        return RENAMED_STRATEGY && text(OLD_STRATEGY).isEmpty() ? FORWARDED + "strategy" : OLD_STRATEGY;
+    }
+
+    /** As it is spelled under that name. */
+    String forwardStrategyValue() {
+        return forwardStrategy().equals("native") && !forwardStrategyProperty().equals(OLD_STRATEGY)
+                ? "web-server"
+                : forwardStrategy();
+    }
+
+    private String text(String property) {
+        return Binder.get(environment).bind(property, String.class).orElse("").strip();
     }
 
     public int maxWaiters() {

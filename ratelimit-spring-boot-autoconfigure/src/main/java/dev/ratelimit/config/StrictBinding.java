@@ -78,7 +78,7 @@ final class StrictBinding implements BindHandler {
         read.add(uniform(name));
         if (!("".equals(String.valueOf(value)) && sections.contains(uniform(name)))) {
             // What stands where a section belongs may be a URL with a password.
-            boolean secret = name.toString().equals("ratelimit.redis")
+            boolean secret = Set.of("ratelimit.redis", "ratelimit.key-secret").contains(name.toString())
                     || String.valueOf(value).contains("://");
             problems.add(place.apply(name.toString()), secret ? null : value, expectation(target.getType()));
         }
@@ -101,7 +101,7 @@ final class StrictBinding implements BindHandler {
             return "It is a section, not a value. Put name: value pairs under it.";
         } else if (type == Duration.class) {
             return "It is not a duration. Write one such as 250ms.";
-        } else if (type == boolean.class) {
+        } else if (type == boolean.class || type == Boolean.class) {
             return "It is neither true nor false. Write one of them.";
         }
         return type == String.class

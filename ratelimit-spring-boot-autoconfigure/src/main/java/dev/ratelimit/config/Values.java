@@ -1,14 +1,17 @@
 package dev.ratelimit.config;
 
+import dev.ratelimit.policy.RatePeriod;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.ZoneId;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.convert.DurationStyle;
+import org.springframework.util.Assert;
 import org.springframework.util.StringUtils;
 
 /** Reads values as people type them. Each reader throws {@link IllegalArgumentException} with the cause and the fix. */
@@ -16,6 +19,9 @@ public final class Values {
 
     private static final Pattern WHOLE = Pattern.compile("[0-9]{1,16}");
     private static final Pattern PERCENT = Pattern.compile("([0-9]{1,3}(?:\\.[0-9]{1,6})?)\\s*%");
+
+    /** With a unit that Spring Boot does not know, as in {@code 10min} or {@code 2weeks}. */
+    private static final Pattern IN_WORDS = Pattern.compile("(?i)[1-9][0-9]*(?:[a-z]{3,}|w|hr)");
 
     private Values() {}
 
@@ -47,7 +53,7 @@ public final class Values {
         }
         Duration duration;
         try {
-            duration = DurationStyle.detectAndParse(compact);
+            duration = IN_WORDS.matcher(compact).matches() ? inWords(compact) : DurationStyle.detectAndParse(compact);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("It is not a duration. Write one such as 500ms, 2s or 1h.", e);
         }
@@ -55,6 +61,12 @@ public final class Values {
             throw new IllegalArgumentException("It is out of range. Use one from 0 to " + longest.toHours() + "h.");
         }
         return duration;
+    }
+
+    private static Duration inWords(String text) {
+        RatePeriod period = RatePeriod.parse(text);
+        Assert.isTrue(!period.calendar(), "A month or a year has no one length");
+        return Duration.of(period.micros(), ChronoUnit.MICROS);
     }
 
     static ZoneId zone(String text) {

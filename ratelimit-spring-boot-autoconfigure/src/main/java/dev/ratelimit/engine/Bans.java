@@ -136,7 +136,7 @@ public final class Bans {
     }
 
     private BanChange change(Policy policy, ClientKey key, BanChange.Rule rule) {
-        ClientKey kept = key.abbreviated();
+        ClientKey kept = states.keyed(key).abbreviated();
         return new BanChange(id(policy, key), rule, ban -> {
             policy.publish(DecisionEvent.BANNED, kept);
             events.add(new RateLimitEvent(
@@ -157,7 +157,7 @@ public final class Bans {
                 .join();
     }
 
-    public static Ban.Id id(Policy policy, ClientKey key) {
-        return new Ban.Id(policy.name(), key.digest());
+    public Ban.Id id(Policy policy, ClientKey key) {
+        return new Ban.Id(policy.name(), states.keyed(key).digest());
     }
 }

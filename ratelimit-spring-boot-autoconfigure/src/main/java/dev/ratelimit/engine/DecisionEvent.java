@@ -20,6 +20,8 @@ public enum DecisionEvent {
     /** Refused again, before the wait that it was told had passed. */
     EARLY_RETRY,
     MISSING_KEY,
+    /** The {@code plan} expression named none of the policy's plans. */
+    UNKNOWN_PLAN,
     /** An expression threw. */
     EXPRESSION_ERROR,
     /** The policy's provider threw, gave a malformed answer, or had too many look-ups waiting. */

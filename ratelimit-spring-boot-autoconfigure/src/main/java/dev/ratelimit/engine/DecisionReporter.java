@@ -11,6 +11,7 @@ final class DecisionReporter {
     private final EventQueue events;
 
     private final Bans bans;
+    private final RefusalLog log = new RefusalLog();
 
     DecisionReporter(EventQueue events, Bans bans) {
         this.events = events;
@@ -45,6 +46,7 @@ final class DecisionReporter {
             publish(DecisionEvent.FALLBACK, charges.get(0));
         }
         if (refusing != null) {
+            log.note(refusing);
             reportRefusal(refusing, certain);
         } else if (allowed) {
             if (!charges.get(0).isCountedAlready()) {

@@ -59,15 +59,17 @@ public final class EffectiveLimits {
                     Objects.equals(allowance.concurrency(), definition.own().concurrency());
             byPlan.put(
                     name,
-                    enforced(
-                            inherits ? allowance.withConcurrency(own.allowance().concurrency()) : allowance));
+                    EnforcedAllowance.of(
+                            inherits ? allowance.withConcurrency(own.allowance().concurrency()) : allowance,
+                            definition,
+                            name));
             planNames.put(name, name);
             planNames.put(Names.uniform(name), name);
         });
     }
 
     private EnforcedAllowance enforced(Allowance allowance) {
-        return EnforcedAllowance.of(allowance, definition);
+        return EnforcedAllowance.of(allowance, definition, "");
     }
 
     private Allowance withoutLongLimits(Allowance allowance) {
@@ -109,6 +111,19 @@ public final class EffectiveLimits {
     /** An unknown plan gets the policy's own limits. */
     public EnforcedAllowance ofPlan(@Nullable String plan) {
         return plan == null ? own : byPlan.getOrDefault(planName(plan), own);
+    }
+
+    /** The plan that this very limit comes from; empty if none. */
+    @SuppressWarnings("ReferenceEquality") // Two plans may have equal limits.
+    String planWith(Limit limit, ClientKey key) {
+        Amended amended = byKey.isEmpty() ? null : byKey.get(key.digest());
+        return amended != null
+                ? amended.original.plan()
+                : byPlan.values().stream()
+                        .filter(plan -> plan.limits().stream().anyMatch(each -> each == limit))
+                        .map(EnforcedAllowance::plan)
+                        .findAny()
+                        .orElse("");
     }
 
     /** For a caller whose plan is not known: it refuses only what every plan would, and counts all that it can. */

@@ -1,5 +1,6 @@
 package dev.ratelimit.engine;
 
+import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.ClientKey;
@@ -69,6 +70,7 @@ public final class Engine implements AutoCloseable {
             Periodic.threads("callback"),
             (task, stopped) -> task.run());
     private volatile boolean enabled = true;
+    private volatile Consumer<Decision> refusalObserver = refusal -> {};
     private volatile @Nullable PolicyRegistry policies;
 
     /**
@@ -131,7 +133,20 @@ public final class Engine implements AutoCloseable {
 
     Reservation acquire(List<PolicyCharge> prepared) {
         List<PolicyCharge> charges = PendingLimits.await(prepared);
-        return Reservation.of(this, charges, decider.decide(charges, null));
+        return observed(Reservation.of(this, charges, decider.decide(charges, null)));
+    }
+
+    /** Call it on the thread that asked. */
+    Reservation observed(Reservation decision) {
+        if (!decision.allowed()) {
+            refusalObserver.accept(decision);
+        }
+        return decision;
+    }
+
+    /** The observer hears of each refusal of a blocking call, on the thread that made it. */
+    public void observeRefusalsWith(Consumer<Decision> observer) {
+        refusalObserver = observer;
     }
 
     CompletableFuture<Reservation> acquireAsync(List<PolicyCharge> prepared) {
@@ -173,7 +188,8 @@ public final class Engine implements AutoCloseable {
      *
      * @return whether the configured store was told
      */
-    public boolean reset(Policy policy, ClientKey key) {
+    public boolean reset(Policy policy, ClientKey given) {
+        ClientKey key = keyStates.keyed(given);
         KeyState state = keyStates.get(key);
         Map<String, Charge> byName = new HashMap<>();
         Stream<Limit> provided = policy.provider() == null
@@ -196,7 +212,9 @@ public final class Engine implements AutoCloseable {
     void forgetEverywhere(ClientKey key, String stateName) {
         keyStates.get(key).limit(stateName).forget(Long.MAX_VALUE);
         if (shared != null) {
-            keyStates.notices().publish(new Notice(stateName, key.digest(), shared.now()));
+            keyStates
+                    .notices()
+                    .publish(new Notice(stateName, keyStates.keyed(key).digest(), shared.now()));
         }
     }
 

@@ -110,7 +110,9 @@ public final class NamedPolicyLimiter implements RateLimiter {
     @Override
     public boolean unblock(String name, String key) {
         return forEachMeaning(
-                name, requireText(key), (policy, caller) -> engine.bans().lift(Bans.id(policy, caller)));
+                name,
+                requireText(key),
+                (policy, caller) -> engine.bans().lift(engine.bans().id(policy, caller)));
     }
 
     private static String requireText(@Nullable String key) {

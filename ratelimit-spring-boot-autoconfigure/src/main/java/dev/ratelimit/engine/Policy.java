@@ -25,7 +25,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -107,12 +109,23 @@ public final class Policy {
     }
 
     /** Replaces all earlier overrides, or throws {@link IllegalArgumentException} and replaces nothing. */
-    public void override(PolicyOverrides overrides) {
+    public synchronized void override(PolicyOverrides overrides) {
         if (!overrides.equals(shared.limits.overrides())) {
             shared.limits = new EffectiveLimits(definition(), overrides);
             Optional.ofNullable(shared.shedder)
                     .ifPresent(shedder -> shedder.fixLimit(overrides.whole().concurrency()));
         }
+    }
+
+    /** Throws {@link IllegalArgumentException} if the definition could not enforce the overrides in force. */
+    public EffectiveLimits limitsUnder(PolicyDefinition next) {
+        return new EffectiveLimits(next, shared.limits.overrides());
+    }
+
+    /** Takes the definition that these limits were made from. Usage stays, since it is kept by name and period. */
+    public synchronized void redefine(EffectiveLimits next) {
+        shared.configured = new EffectiveLimits(next.definition(), PolicyOverrides.NONE);
+        shared.limits = next.overrides().equals(shared.limits.overrides()) ? next : limitsUnder(next.definition());
     }
 
     public Map<ExpressionKind, Expression> expressions() {
@@ -206,7 +219,8 @@ public final class Policy {
     }
 
     /** The charges for this key and cost, under the key's plan, whatever the policy's mode. */
-    List<PolicyCharge> charges(Action action, ClientKey resolved, long amount, ExpressionRoot root, KeyStates states) {
+    List<PolicyCharge> charges(Action action, ClientKey given, long amount, ExpressionRoot root, KeyStates states) {
+        ClientKey resolved = states.keyed(given);
         if (shared.shedder != null) {
             return List.of(adaptiveCharge(action, resolved, root, states, shared.shedder));
         }
@@ -271,6 +285,11 @@ public final class Policy {
     private @Nullable EnforcedAllowance planOf(
             ClientKey resolved, KeyState state, EffectiveLimits limits, ExpressionRoot root) {
         Object named = evaluate(plan, root, resolved);
+        if (named != null
+                && !(named instanceof BeanFailure)
+                && limits.planName(text(named)).isEmpty()) {
+            reportUnknownPlan(named.toString());
+        }
         if (plan == null || !plan.callsOut()) {
             return limits.ofPlan(text(named));
         }
@@ -280,6 +299,25 @@ public final class Policy {
         }
         String last = known.name;
         return last == null ? null : limits.ofPlan(last);
+    }
+
+    private void reportUnknownPlan(String named) {
+        if (named.isBlank()) {
+            return;
+        }
+        publish(DecisionEvent.UNKNOWN_PLAN, null);
+        if (!shared.warnedOfPlan.get() && !shared.warnedOfPlan.getAndSet(true)) {
+            LogFactory.getLog(Policy.class)
+                    .warn(
+                            "Rate limit policy '" + name() + "' has no plan '" + RefusalDetails.printable(named)
+                                    + "', so such callers get its own limit. Add the plan, or give null for none. Further cases are only counted.");
+        }
+    }
+
+    /** The plan under which the charge was made; empty if none. */
+    String planOf(PolicyCharge charge) {
+        EnforcedAllowance provided = shared.provider == null ? null : shared.provider.cached(charge.state());
+        return provided != null ? provided.plan() : limits().planWith(charge.limit(), charge.key());
     }
 
     /** Who the request is counted as; null if the policy would skip it. */
@@ -409,7 +447,8 @@ public final class Policy {
     /** What a policy has in common with its variants from {@link #with}. */
     private static final class Shared {
 
-        final EffectiveLimits configured;
+        volatile EffectiveLimits configured;
+        final AtomicBoolean warnedOfPlan = new AtomicBoolean();
         final @Nullable ProviderCache provider;
         final @Nullable LoadShedder shedder;
         final Limit banLimit;

@@ -50,7 +50,7 @@ public final class ProviderCache {
     private static final long KEPT_FOR = RatePeriod.DAY;
 
     private final Supplier<LimitProvider> provider;
-    private final PolicyDefinition definition;
+    private final String policyName;
     private final long ttl;
     private final String stateName;
     private final ThreadPoolExecutor threads = new ThreadPoolExecutor(
@@ -68,7 +68,7 @@ public final class ProviderCache {
 
     public ProviderCache(Supplier<LimitProvider> provider, Duration ttl, PolicyDefinition definition) {
         this.provider = provider;
-        this.definition = definition;
+        this.policyName = definition.name();
         this.ttl = TimeUnit.MICROSECONDS.convert(ttl);
         this.stateName = definition.name() + ":provided";
         threads.allowCoreThreadTimeOut(true);
@@ -89,13 +89,21 @@ public final class ProviderCache {
         return entry;
     }
 
+    /** What is cached for the key that has this state, if anything. */
+    @Nullable
+    EnforcedAllowance cached(LimitState ofKey) {
+        return ofKey.under(stateName).part(Entry.class, Entry::new).allowance();
+    }
+
     private @Nullable EnforcedAllowance read(@Nullable Limits answer, Policy policy) {
         if (answer == null) {
             return null;
         }
+        PolicyDefinition definition = policy.definition();
+        String plan = policy.limits().planName(answer.planName());
         Allowance base = answer.planName() == null
                 ? definition.own().withRates(Rate.parseAllowance(requireNonNullElse(answer.rates(), "")))
-                : definition.plans().get(policy.limits().planName(answer.planName()));
+                : definition.plans().get(plan);
         if (base == null) {
             throw new IllegalArgumentException("It names a plan that the policy lacks. Add it under plans.");
         }
@@ -104,7 +112,7 @@ public final class ProviderCache {
                 base.rates(),
                 answer.concurrency() != null ? answer.concurrency() : base.concurrency(),
                 anchor == null ? base.renewal() : base.renewal().from(anchor));
-        EnforcedAllowance enforced = EnforcedAllowance.of(allowance, definition);
+        EnforcedAllowance enforced = EnforcedAllowance.of(allowance, definition, plan);
         // A date that is out of range must fail here, and not in a request.
         enforced.limits().forEach(limit -> WindowBoundary.near(System.currentTimeMillis() * 1_000, limit));
         return enforced;
@@ -167,7 +175,7 @@ public final class ProviderCache {
         private void lookUp(Policy policy, String key, LimitState state, long askedAt) {
             Limits answer = null;
             try {
-                answer = key.length() > LONGEST_KEY ? null : provider.get().find(definition.name(), key);
+                answer = key.length() > LONGEST_KEY ? null : provider.get().find(policyName, key);
                 EnforcedAllowance found = read(answer, policy);
                 failing = false;
                 state.keepFor(found == null ? ttl : Math.max(ttl, KEPT_FOR));
@@ -210,7 +218,7 @@ public final class ProviderCache {
 
     /** An exception's message could quote a caller's key, so only its type is logged. */
     private void report(Throwable failure, @Nullable Limits malformed) {
-        String subject = "The provider of rate limit policy '" + definition.name() + "' ";
+        String subject = "The provider of rate limit policy '" + policyName + "' ";
         String consequence = " Callers keep its last good answer, and further failures are only counted.";
         if (malformed != null && !loggedMalformed.getAndSet(true)) {
             log.warn((subject + "answered " + malformed + ": " + failure.getMessage()).replaceAll("\\p{Cntrl}", " ")

@@ -141,7 +141,7 @@ public final class Reservation implements Decision {
      */
     public Reservation acquire(List<PolicyCharge> charges, @Nullable Predicate<ClientKey> contested) {
         List<PolicyCharge> due = unpaid(PendingLimits.await(charges));
-        return record(due, engine.decider().decide(due, contested));
+        return engine.observed(record(due, engine.decider().decide(due, contested)));
     }
 
     /**

@@ -6,6 +6,7 @@ import dev.ratelimit.key.Address;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.key.Networks;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -69,9 +70,21 @@ public final class ExpressionRoot {
         return known == null ? null : known.principal();
     }
 
+    /** A name that no claim has is read as a path into nested claims, such as {@code org.id}. */
     public @Nullable Object claim(String name) {
         Identity known = identity();
-        return known == null ? null : known.claims().get(name);
+        return known == null ? null : claim(known.claims(), name);
+    }
+
+    private static @Nullable Object claim(Map<?, ?> claims, String name) {
+        Object found = claims.get(name);
+        // A claim's own name may have dots, as a URL does.
+        for (int dot = name.indexOf('.'); found == null && dot > 0; dot = name.indexOf('.', dot + 1)) {
+            found = claims.get(name.substring(0, dot)) instanceof Map<?, ?> nested
+                    ? claim(nested, name.substring(dot + 1))
+                    : null;
+        }
+        return found;
     }
 
     public @Nullable String getApiKey() {

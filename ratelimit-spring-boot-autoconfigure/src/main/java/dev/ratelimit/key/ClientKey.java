@@ -16,6 +16,9 @@ public final class ClientKey implements Comparable<ClientKey> {
     /** Stands in for the address outside a request. */
     public static final ClientKey NO_ADDRESS = of(Kind.ADDRESS, "no address");
 
+    /** What an {@link #id} begins with. */
+    public static final String ID = "id:";
+
     private static final int LONGEST_KEPT_TEXT = 128;
 
     /** Addresses and composites have namespaces of their own, so that no text can name their usage. */
@@ -41,6 +44,9 @@ public final class ClientKey implements Comparable<ClientKey> {
 
     /** Computed at first use. Threads that race here compute the same value. */
     private @Nullable KeyDigest digest;
+
+    /** Whether the digest has been made with the application's secret. */
+    private boolean keyed;
 
     private ClientKey(Kind kind, String text, @Nullable KeyDigest digest) {
         this.kind = kind;
@@ -70,11 +76,35 @@ public final class ClientKey implements Comparable<ClientKey> {
                 Kind.COMPOSITE, text.toString(), KeyDigest.of(Kind.COMPOSITE.namespace, digests.toString()));
     }
 
+    /** The same key, with a digest that depends on the secret. Calling it again changes nothing. */
+    public ClientKey under(KeySecret secret) {
+        return keyed || kind == Kind.DIGEST ? this : withDigest(text, secret.applyTo(digest()), true);
+    }
+
+    private ClientKey withDigest(String shown, KeyDigest given, boolean withSecret) {
+        ClientKey key = new ClientKey(kind, shown, given);
+        key.keyed = withSecret;
+        return key;
+    }
+
+    /** How operators name it, without giving it away. */
+    public String id() {
+        return ID + digest();
+    }
+
+    /** Whether its text may be shown. Addresses and users' names may; any other text may be a secret. */
+    public boolean isShown(boolean evenIfSecret) {
+        return kind == Kind.ADDRESS || kind == Kind.NAME || (evenIfSecret && kind != Kind.DIGEST);
+    }
+
     public Kind kind() {
         return kind;
     }
 
-    /** The key as it was given, for expressions, events and operators. It never reaches Redis, a log or a metric. */
+    /**
+     * The key as it was given, for expressions, events and operators. Unless it {@link #isShown}, it never reaches
+     * Redis or a log.
+     */
     public String text() {
         return text;
     }
@@ -102,7 +132,7 @@ public final class ClientKey implements Comparable<ClientKey> {
     public ClientKey abbreviated() {
         return text.length() <= LONGEST_KEPT_TEXT
                 ? this
-                : new ClientKey(kind, text.substring(0, LONGEST_KEPT_TEXT) + "…", digest());
+                : withDigest(text.substring(0, LONGEST_KEPT_TEXT) + "…", digest(), keyed);
     }
 
     @Override

@@ -16,6 +16,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -35,7 +36,8 @@ public final class Overrides implements AutoCloseable {
     public static final int MAX_OVERRIDES = 1_000;
 
     private static final Log log = LogFactory.getLog(Overrides.class);
-    private static final Duration POLL = Duration.ofMillis(500);
+    /** How often it looks whether an override has ended or something waits to be sent, which costs Redis nothing. */
+    private static final Duration TICK = Duration.ofMillis(500);
 
     /** By then the store has said so itself, if the failure is of Redis as a whole. */
     private static final int FAILURES_WORTH_A_WARNING = 6;
@@ -50,6 +52,9 @@ public final class Overrides implements AutoCloseable {
     private Map<String, String> enforced = Map.of();
     private List<PolicyOverride> formerBlocks = List.of();
     private int failures;
+    private volatile boolean caughtUp;
+    private long polledAt;
+    private long breaksPolled;
     private volatile List<PolicyOverride> inForce = List.of();
 
     public Overrides(PolicyRegistry policies, Engine engine) {
@@ -81,9 +86,9 @@ public final class Overrides implements AutoCloseable {
     }
 
     /** Reads them before it returns, so that a new instance's first request is already subject to them. */
-    public void start() {
-        poll();
-        Periodic.schedule(poller, POLL, this::poll);
+    public void start(Duration pollInterval) {
+        poll(pollInterval);
+        Periodic.schedule(poller, pollInterval.compareTo(TICK) < 0 ? pollInterval : TICK, () -> poll(pollInterval));
     }
 
     /** The newest first. */
@@ -135,7 +140,9 @@ public final class Overrides implements AutoCloseable {
     /** Catches up now, or keeps what it has if Redis does not answer. */
     public synchronized void refresh() {
         try {
+            caughtUp = false;
             cache.catchUp();
+            caughtUp = true;
             failures = 0;
         } catch (RuntimeException failure) {
             failures = engine.storeStatus().degraded() ? 0 : failures + 1;
@@ -172,15 +179,26 @@ public final class Overrides implements AutoCloseable {
         engine.bans().list().apply(BanChange.restoring(id, ban), true);
     }
 
-    /** An override that ends before the next poll gets a moment of its own, since callers may have been told it. */
-    private void poll() {
-        refresh();
+    /** An override that ends before the next tick gets a moment of its own, since callers may have been told it. */
+    private void poll(Duration interval) {
+        long breaks = engine.sharedStore() instanceof RedisStore redis ? redis.breaks() : 0;
+        boolean unsure = breaks != breaksPolled
+                || !caughtUp
+                || !engine.bans().list().unsent(1).isEmpty();
+        if (unsure || System.nanoTime() - polledAt >= interval.toNanos()) {
+            polledAt = System.nanoTime();
+            breaksPolled = breaks;
+            refresh();
+        } else {
+            enforce();
+            Optional.ofNullable(notices).ifPresent(NoticeExchange::send);
+        }
         Instant now = cache.now();
         inForce.stream()
                 .map(PolicyOverride::until)
                 .filter(Objects::nonNull)
                 .map(until -> Duration.between(now, until))
-                .filter(left -> left.compareTo(POLL) < 0)
+                .filter(left -> left.compareTo(TICK) < 0)
                 .forEach(left -> {
                     var unused = poller.schedule(this::enforce, left.toMillis() + 1, TimeUnit.MILLISECONDS);
                 });

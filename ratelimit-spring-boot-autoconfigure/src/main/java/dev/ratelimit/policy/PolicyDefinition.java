@@ -15,6 +15,7 @@ import java.util.Map;
  * @param share the fraction of each limit that this region enforces
  * @param adaptive whether each instance finds its own concurrency, in place of any allowance
  * @param bans how long each offence is banned for; the last repeats
+ * @param showsKeys whether its keys are no secret
  */
 public record PolicyDefinition(
         String name,
@@ -28,7 +29,8 @@ public record PolicyDefinition(
         DistributionOptions distribution,
         BigDecimal share,
         boolean adaptive,
-        List<Duration> bans) {
+        List<Duration> bans,
+        boolean showsKeys) {
 
     public static final long MAX_CONCURRENCY = 1_000_000;
 

@@ -4,6 +4,7 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.security.core.context.ReactiveSecurityContextHolder;
 import org.springframework.security.web.server.SecurityWebFilterChain;
 import org.springframework.security.web.server.WebFilterChainProxy;
+import org.springframework.security.web.server.header.HttpHeaderWriterWebFilter;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import reactor.core.publisher.Flux;
@@ -34,11 +35,20 @@ public final class ReactiveSecurity {
         return WEB ? Present.filtersFor(exchange, beans) : Flux.empty();
     }
 
+    /** Those of them that write its security headers. */
+    public static Flux<WebFilter> headerFiltersFor(ServerWebExchange exchange, ListableBeanFactory beans) {
+        return filtersFor(exchange, beans).filter(filter -> Present.writesHeaders(filter));
+    }
+
     /** A class of its own, so that it is loaded only with Spring Security. */
     private static final class Present {
 
         static Mono<Object> context() {
             return ReactiveSecurityContextHolder.getContext().cast(Object.class);
+        }
+
+        static boolean writesHeaders(WebFilter filter) {
+            return filter instanceof HttpHeaderWriterWebFilter;
         }
 
         static boolean isActive(ListableBeanFactory beans) {

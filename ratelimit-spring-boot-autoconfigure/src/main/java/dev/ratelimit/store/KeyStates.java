@@ -6,9 +6,11 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.key.KeyDigest;
+import dev.ratelimit.key.KeySecret;
 import dev.ratelimit.policy.RatePeriod;
 import java.util.Collections;
 import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that this instance remembers about keys, within one memory budget. A key's state is removed once it stops
@@ -34,6 +36,7 @@ public final class KeyStates {
             "The rate limiter has used its quarter of the heap, and is forgetting the usage of its quietest callers."
                     + " Give the application more memory, or keep the counts in Redis.");
 
+    private volatile @Nullable KeySecret secret;
     private int noticesBeforePass;
     private Iterator<KeyState> pass = Collections.emptyIterator();
     private int checksPerSweep;
@@ -79,10 +82,21 @@ public final class KeyStates {
         return maxBytes;
     }
 
+    /** Call it before the first key is met. */
+    public void useSecret(@Nullable KeySecret given) {
+        secret = given;
+    }
+
+    /** The key, with the digest that this application stores it under. */
+    public ClientKey keyed(ClientKey key) {
+        KeySecret known = secret;
+        return known == null ? key : key.under(known);
+    }
+
     public KeyState get(ClientKey key) {
         KeyState state = states.getIfPresent(key);
         if (state == null || state.isRemoved()) {
-            return create(key.isPlain() ? key : ClientKey.of(key.digest()));
+            return create(key.isPlain() ? keyed(key) : ClientKey.of(keyed(key).digest()));
         }
         notices.deliverTo(state);
         return state;

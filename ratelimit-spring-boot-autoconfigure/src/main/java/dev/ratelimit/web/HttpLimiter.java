@@ -189,6 +189,7 @@ public final class HttpLimiter {
 
     private @Nullable Refusal conclude(LimitedRequest request, Reservation decision) {
         if (!decision.allowed()) {
+            request.traceRefusal(decision);
             return refuse(request, responses.refusal(decision));
         }
         PasswordAttempts.Attempt attempt = request.attempt;

@@ -1,13 +1,17 @@
 package dev.ratelimit.web;
 
+import dev.ratelimit.Decision;
 import dev.ratelimit.aop.CurrentRequest;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.PolicyCharge;
+import dev.ratelimit.engine.RefusalDetails;
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.expression.Identity;
 import dev.ratelimit.key.Address;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.security.Identities;
+import io.micrometer.common.KeyValue;
+import io.micrometer.observation.Observation;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -93,6 +97,20 @@ public abstract class LimitedRequest implements CurrentRequest {
 
     protected boolean isForward() {
         return false;
+    }
+
+    /** The request's observation, which becomes its span and its entry in {@code http.server.requests}. */
+    protected Observation.@Nullable Context observation() {
+        return null;
+    }
+
+    /** Notes in the request's trace why it is refused. */
+    protected final void traceRefusal(Decision refusal) {
+        Observation.Context trace = observation();
+        if (trace != null) {
+            RefusalDetails.of(refusal)
+                    .forEach((name, value) -> trace.addHighCardinalityKeyValue(KeyValue.of(name, value)));
+        }
     }
 
     /** The handler that the request will reach. */

@@ -3,6 +3,7 @@ package dev.ratelimit.web;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.RefusalCustomizer;
+import dev.ratelimit.engine.Costs;
 import dev.ratelimit.engine.InvalidRequestException;
 import dev.ratelimit.engine.PolicyCharge;
 import dev.ratelimit.engine.Reservation;
@@ -18,6 +19,7 @@ import java.util.StringJoiner;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import org.springframework.http.HttpHeaders;
 
 /**
  * The headers and refusals of every entry point. Policy names are checked at start-up to need no escaping, and nothing
@@ -34,6 +36,24 @@ public final class Responses {
     private static final String IETF_POLICY = "RateLimit-Policy";
     private static final String IETF_STATE = "RateLimit";
     private static final String RETRY_AFTER = "Retry-After";
+    /** What an interceptor or a filter may have set for the answer that a refusal replaces. */
+    public static final List<String> HEADERS_OF_A_SUCCESS = List.of(
+            "Cache-Control",
+            "CDN-Cache-Control",
+            "Surrogate-Control",
+            "X-Accel-Expires",
+            "Expires",
+            "ETag",
+            "Last-Modified",
+            "Location",
+            "Content-Disposition",
+            "Content-Encoding",
+            "Content-Language",
+            "Content-Location",
+            "Content-Range");
+
+    private static final String CACHE_CONTROL = "Cache-Control";
+    private static final String NO_STORE = "no-store";
     private static final long MAX_IETF_INTEGER = 999_999_999_999_999L;
 
     private final boolean classic;
@@ -67,6 +87,26 @@ public final class Responses {
     /** The value of {@link #EXPOSE_HEADERS} that lets a browser's scripts read them. */
     public String exposedHeaders() {
         return exposed;
+    }
+
+    /**
+     * The same, for a response that may have figures already, as a back end's does. Whichever leave less stand, and a
+     * refusal that is not ours gets none of ours.
+     */
+    public boolean describe(List<PolicyCharge> charges, int status, HttpHeaders headers) {
+        PolicyCharge decisive = PolicyCharge.decisive(charges);
+        long theirs = Costs.of(headers.getFirst(REMAINING));
+        if (decisive == null || status == 429 || (theirs >= 0 && theirs < decisive.remaining())) {
+            return theirs >= 0;
+        }
+        // The draft's fields are lists, which hold both.
+        return describe(charges, (name, value) -> {
+            if (name.startsWith(IETF_STATE)) {
+                headers.add(name, value);
+            } else {
+                headers.set(name, value);
+            }
+        });
     }
 
     /** Writes the headers that describe these charges, and tells whether there were any. */
@@ -192,7 +232,8 @@ public final class Responses {
             int status, String title, String detail, String policy, String period, Map<String, String> headers) {
         String body = "{\"type\":\"about:blank\",\"title\":\"" + title + "\",\"status\":" + status + ",\"detail\":\""
                 + detail + "\",\"policy\":\"" + policy + (period.isEmpty() ? "" : "\",\"period\":\"" + period) + "\"}";
-        return new Refusal(status, headers, "application/problem+json", body);
+        // A cache would give one caller's refusal to everybody.
+        return new Refusal(status, headers, "application/problem+json", body).withHeader(CACHE_CONTROL, NO_STORE);
     }
 
     /** Rounded up. */

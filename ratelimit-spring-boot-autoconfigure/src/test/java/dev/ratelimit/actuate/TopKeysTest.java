@@ -76,6 +76,6 @@ class TopKeysTest {
 
         ClientKey kept = keys.top(1).get(0).caller();
         assertThat(kept.text()).hasSizeLessThan(200);
-        assertThat(KeyLabels.label(kept)).isEqualTo(KeyLabels.MASK);
+        assertThat(KeyLabels.label(kept, null)).isEqualTo(KeyLabels.MASK);
     }
 }

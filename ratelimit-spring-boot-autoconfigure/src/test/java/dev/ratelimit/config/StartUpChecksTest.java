@@ -42,7 +42,7 @@ class StartUpChecksTest {
             limit: 10/M                                  | .limit = "10/M"         | Write m or month
             limit: 1,000/h                               | .limit = "1,000/h"      | 1000/h
             limit: [1,000/h]                             | .limit                  | 1000/h
-            limit: 1.5/s                                 | .limit = "1.5/s"        | whole count
+            limit: 1.5/month                             | .limit = "1.5/month"    | whole count
             limit:                                       | .limit                  | such as 100/m
             limit: ${UNSET}                              | .limit = "${UNSET}"     | count/period
             key: ip                                      | .limit                  | or concurrency
@@ -131,7 +131,7 @@ class StartUpChecksTest {
                 .withPropertyValues("spring.main.cloud-platform=kubernetes")
                 .withBean(JettyServerFactory.class);
 
-        assertThat(problems(onJetty)).contains("server.forward-headers-strategy", "Set it to framework");
+        assertThat(problems(onJetty)).contains("server.request.header.forwarded.strategy", "Set it to framework");
         onJetty.withPropertyValues(API + ".key=global")
                 .run(context -> assertThat(context).hasNotFailed());
     }

@@ -99,7 +99,8 @@ final class Policies {
                         distribution,
                         share,
                         false,
-                        List.of()),
+                        List.of(),
+                        false),
                 Map.of(ExpressionKind.KEY, key),
                 OnMissingKey.IP,
                 null);

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.ratelimit.config.Values;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -13,6 +15,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RateParsingTest {
@@ -104,17 +107,42 @@ class RateParsingTest {
     }
 
     @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        10r/s          | 10/s
+        30 req/min     | 30/m
+        1k/h           | 1000/h
+        2.5M per month | 2500000/month
+        0.5/s          | 1/2s
+        1.5/s          | 3/2s
+        0.125/s        | 1/8s
+        100/PT1M       | 100/m
+        5/P1D          | 5/d
+        1000/year      | 1000/year
+        20/5m;100/h    | 20/5m, 100/h
+        10_000/day     | 10000/d
+        """)
+    void otherLimitersSpellingsMeanTheSame(String theirs, String ours) {
+        assertThat(Rate.parseAll(theirs)).hasToString("[" + ours + "]");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"10 minutes", "10min", "10m", "PT10M", "600 Seconds"})
+    void aDurationMayHaveItsUnitInWords(String text) {
+        assertThat(Values.duration(text, Duration.ofHours(1))).hasMinutes(10);
+    }
+
+    @ParameterizedTest
     @ValueSource(
             strings = {
                 "1,000/h",
                 "1.000/h",
                 "1 000/h",
-                "1_000/h",
+                "1_00/h",
                 "1,00,000/d",
                 "10/s,1,000/h",
                 "1,5/s",
                 "10/1.5s",
-                "1k/h",
+                "1m/h",
                 "5/2month",
                 "1/s, 2/1000ms"
             })

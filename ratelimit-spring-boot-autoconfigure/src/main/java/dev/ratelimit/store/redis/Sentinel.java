@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.SharedStore;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -18,6 +19,8 @@ import redis.clients.jedis.exceptions.JedisException;
  * accepts writes until it is told, and instances that stayed with it would count apart from the others.
  */
 final class Sentinel implements Topology {
+
+    private static final Duration INTERVAL = Duration.ofSeconds(1);
 
     private final RedisTarget.Sentinels set;
     private final RedisParts parts;
@@ -34,7 +37,7 @@ final class Sentinel implements Topology {
         this.parts = parts;
         sentinels = new TopologyDiscovery(
                 parts.connector(),
-                parts.heartbeat(),
+                INTERVAL,
                 Connection.command(Protocol.Command.SENTINEL, "get-master-addr-by-name", set.primaryName()),
                 set.credentials());
     }

@@ -1,5 +1,6 @@
 package dev.ratelimit.web.reactive;
 
+import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.Refusal;
 import dev.ratelimit.aop.ReactiveRequest;
 import dev.ratelimit.engine.Policy;
@@ -17,13 +18,16 @@ import dev.ratelimit.web.Responses;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.http.server.reactive.observation.ServerRequestObservationContext;
 import org.springframework.util.MultiValueMap;
 import org.springframework.web.reactive.HandlerMapping;
 import org.springframework.web.reactive.resource.ResourceWebHandler;
@@ -89,23 +93,46 @@ final class LimitedExchange extends LimitedRequest implements ReactiveRequest {
     void beginRefusal(Refusal refused) {
         refusal = refused;
         refused();
+        if (!exchange.getResponse().isCommitted()) {
+            Responses.HEADERS_OF_A_SUCCESS.forEach(
+                    name -> exchange.getResponse().getHeaders().remove(name));
+        }
     }
 
     /** Answers with the refusal, through the exchange as the refusing stage has it. */
     Mono<Void> refuse(Refusal refused, ServerWebExchange through) {
         beginRefusal(refused);
         ServerHttpResponse response = through.getResponse();
-        return limiter.cors.apply(through).then(Mono.defer(() -> {
-            byte[] body = refused.body().getBytes(StandardCharsets.UTF_8);
-            HttpHeaders headers = response.getHeaders();
-            headers.clearContentHeaders();
-            headers.setLocation(null);
-            headers.set(HttpHeaders.CONTENT_TYPE, refused.contentType());
-            headers.setContentLength(body.length);
-            response.setStatusCode(HttpStatusCode.valueOf(refused.status()));
-            return response.writeWith(
-                    Mono.fromSupplier(() -> response.bufferFactory().wrap(body)));
-        }));
+        return limiter.cors
+                .apply(through)
+                .then(limiter.writeSecurityHeaders(through))
+                .then(Mono.defer(this::observeRoute))
+                .then(Mono.defer(() -> {
+                    byte[] body = refused.body().getBytes(StandardCharsets.UTF_8);
+                    HttpHeaders headers = response.getHeaders();
+                    headers.clearContentHeaders();
+
+                    headers.set(HttpHeaders.CONTENT_TYPE, refused.contentType());
+                    headers.setContentLength(body.length);
+                    response.setStatusCode(HttpStatusCode.valueOf(refused.status()));
+                    return response.writeWith(
+                            Mono.fromSupplier(() -> response.bufferFactory().wrap(body)));
+                }));
+    }
+
+    private Mono<Void> observeRoute() {
+        ServerRequestObservationContext trace = observation();
+        return trace == null || trace.getPathPattern() != null
+                ? Mono.empty()
+                : lookUpHandler()
+                        .then(Mono.fromRunnable(
+                                () -> trace.setPathPattern(handler().pattern() == null ? null : route())));
+    }
+
+    @Override
+    protected @Nullable ServerRequestObservationContext observation() {
+        return ServerRequestObservationContext.findCurrent(exchange.getAttributes())
+                .orElse(null);
     }
 
     /** Runs once, as the response is committed. */
@@ -121,7 +148,9 @@ final class LimitedExchange extends LimitedRequest implements ReactiveRequest {
                 }
             });
         }
-        if ((refused != null || responses.describe(reservation().figures(), headers::set))
+        int status = Objects.requireNonNullElse(original.getResponse().getStatusCode(), HttpStatus.OK)
+                .value();
+        if ((refused != null || responses.describe(reservation().figures(), status, headers))
                 && original.getRequest().getHeaders().getOrigin() != null) {
             headers.add(Responses.EXPOSE_HEADERS, responses.exposedHeaders());
         }
@@ -228,6 +257,9 @@ final class LimitedExchange extends LimitedRequest implements ReactiveRequest {
     public void callFailed(Throwable failure) {
         if (RefusalExceptions.ours(failure) != null) {
             refusedCall = failure;
+        }
+        if (RefusalExceptions.ours(failure) instanceof RateLimitExceededException exceeded) {
+            traceRefusal(exceeded.getDecision());
         }
     }
 

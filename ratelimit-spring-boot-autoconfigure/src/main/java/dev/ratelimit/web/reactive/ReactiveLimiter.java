@@ -39,6 +39,7 @@ import org.springframework.web.reactive.result.method.annotation.RequestMappingH
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.util.pattern.PathPatternParser;
+import reactor.core.publisher.Mono;
 
 /** What WebFlux's filters and hooks share. */
 final class ReactiveLimiter
@@ -119,6 +120,17 @@ final class ReactiveLimiter
     ApplicationContext managementContext(ServerWebExchange exchange) {
         ApplicationContext serving = exchange.getApplicationContext();
         return serving != null && context.equals(serving.getParent()) ? serving : null;
+    }
+
+    /**
+     * Gives a refusal that comes before Spring Security's filters the headers that they would have given the answer.
+     */
+    Mono<Void> writeSecurityHeaders(ServerWebExchange exchange) {
+        return http.isSecured()
+                ? ReactiveSecurity.headerFiltersFor(exchange, context)
+                        .concatMap(filter -> filter.filter(exchange, passed -> Mono.empty()))
+                        .then()
+                : Mono.empty();
     }
 
     ClientAddresses addresses(RawRequest raw) {

@@ -6,6 +6,7 @@ import dev.ratelimit.engine.PolicyCharge;
 import dev.ratelimit.expression.Identity;
 import dev.ratelimit.key.Address;
 import dev.ratelimit.security.Identities;
+import dev.ratelimit.web.ClientAddresses;
 import dev.ratelimit.web.HandlerMatch;
 import dev.ratelimit.web.HttpLimiter;
 import dev.ratelimit.web.LimitedRequest;
@@ -25,7 +26,9 @@ import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.server.observation.ServerRequestObservationContext;
 import org.springframework.util.LinkedCaseInsensitiveMap;
+import org.springframework.web.filter.ServerHttpObservationFilter;
 import org.springframework.web.servlet.HandlerMapping;
 
 /** Reads a servlet request for the limiter, and writes the limiter's part of its response. */
@@ -44,6 +47,10 @@ final class LimitedServletRequest extends LimitedRequest {
 
     /** Whether {@link RateLimitFilter} will see it to its end. A test may leave the filters out. */
     boolean filtered;
+
+    /** Set for a posted form. */
+    @Nullable
+    FormRequest form;
 
     LimitedServletRequest(ServletLimiter limiter, HttpServletRequest request, HttpServletResponse response) {
         super(limiter.http);
@@ -87,6 +94,19 @@ final class LimitedServletRequest extends LimitedRequest {
     @Override
     protected List<Policy> findPolicies(BooleanSupplier mayBeExempt) {
         return limiter.hasRoutes() ? limiter.routes().match(request, mayBeExempt) : List.of();
+    }
+
+    /** Tomcat sets this attribute when it has put the client in a trusted proxy's place. */
+    @Override
+    protected ClientAddresses addresses() {
+        return request.getAttribute("org.apache.tomcat.request.forwarded") != null
+                ? limiter.behindTheServer
+                : super.addresses();
+    }
+
+    @Override
+    protected @Nullable ServerRequestObservationContext observation() {
+        return ServerHttpObservationFilter.findObservationContext(request).orElse(null);
     }
 
     @Override
@@ -164,6 +184,13 @@ final class LimitedServletRequest extends LimitedRequest {
 
     @Override
     public @Nullable String param(String name) {
+        try {
+            if (form != null) {
+                form.keepBody();
+            }
+        } catch (IOException clientGone) {
+            return null;
+        }
         return request.getParameter(name);
     }
 
@@ -182,27 +209,28 @@ final class LimitedServletRequest extends LimitedRequest {
     public void writeHeaders() {
         List<PolicyCharge> shown = reservation().figures();
         if (shown != described && !response.isCommitted()) {
-            removeHeaders();
+            remove(hasHeaders ? responses.headerNames() : List.of());
             described = shown;
             hasHeaders = responses.describe(shown, response::setHeader);
             exposeHeaders();
         }
     }
 
-    private void removeHeaders() {
-        if (hasHeaders) {
-            responses.headerNames().stream()
-                    .filter(response::containsHeader)
-                    .forEach(name -> response.setHeader(name, null));
+    private void remove(List<String> headers) {
+        for (String name : headers) {
+            if (response.containsHeader(name)) {
+                response.setHeader(name, null);
+            }
         }
     }
 
     /** Before Servlet 6.1 a container may ignore a null value, and only a reset removes a header. */
-    private void removeHeadersByReset() {
-        if (hasHeaders && responses.headerNames().stream().anyMatch(response::containsHeader)) {
+    private void removeForCertain(List<String> headers) {
+        remove(headers);
+        if (headers.stream().anyMatch(response::containsHeader)) {
             Map<String, List<String>> others = new LinkedCaseInsensitiveMap<>();
             response.getHeaderNames().forEach(name -> others.put(name, List.copyOf(response.getHeaders(name))));
-            responses.headerNames().forEach(others::remove);
+            headers.forEach(others::remove);
             response.reset();
             others.forEach((name, values) -> values.forEach(value -> response.addHeader(name, value)));
         }
@@ -225,9 +253,14 @@ final class LimitedServletRequest extends LimitedRequest {
             return;
         }
         refused();
-        removeHeaders();
-        removeHeadersByReset();
+        removeForCertain(hasHeaders ? responses.headerNames() : List.of());
+        removeForCertain(Responses.HEADERS_OF_A_SUCCESS);
         refusal.headers().forEach(response::setHeader);
+        limiter.security.writeHeaders(request, response);
+        ServerRequestObservationContext trace = observation();
+        if (trace != null && trace.getPathPattern() == null && handler().pattern() != null) {
+            trace.setPathPattern(route());
+        }
         described = reservation().figures();
         hasHeaders = true;
         if (request.getHeader(HttpHeaders.ORIGIN) != null) {

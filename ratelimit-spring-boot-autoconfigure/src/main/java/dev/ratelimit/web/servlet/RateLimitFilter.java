@@ -36,7 +36,10 @@ final class RateLimitFilter implements Filter {
             chain.doFilter(request, response);
             return;
         }
+        FormRequest form = FormRequest.isOne(request) ? new FormRequest(request, limiter.maxFormBytes) : null;
+        request = form != null ? form : request;
         LimitedServletRequest limited = limiter.request(request, response);
+        limited.form = form;
         limited.filtered = true;
         boolean failed = true;
         try {

@@ -3,14 +3,17 @@ package dev.ratelimit.web.servlet;
 import static java.util.Objects.requireNonNull;
 
 import jakarta.servlet.Filter;
+import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.List;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.security.web.FilterChainProxy;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.security.web.authentication.AbstractAuthenticationProcessingFilter;
+import org.springframework.security.web.header.HeaderWriterFilter;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
@@ -35,6 +38,21 @@ final class SecurityChain {
 
     List<Filter> filtersFor(HttpServletRequest request) {
         return present ? chains.obtain().filtersFor(request) : List.of();
+    }
+
+    /** Gives a refusal that comes before its filters the security headers that they would have given the answer. */
+    void writeHeaders(HttpServletRequest request, HttpServletResponse response) throws IOException {
+        try {
+            for (Filter filter : filtersFor(request)) {
+                if (Chains.writesHeaders(filter)) {
+                    filter.doFilter(request, response, (passed, answer) -> {});
+                }
+            }
+        } catch (ServletException e) {
+            throw new IOException(e);
+        } catch (IllegalArgumentException malformedPath) {
+            // No chain would have taken it.
+        }
     }
 
     /**
@@ -70,6 +88,10 @@ final class SecurityChain {
                     .flatMap(chain -> chain.getFilters().stream())
                     .filter(AbstractAuthenticationProcessingFilter.class::isInstance)
                     .toList();
+        }
+
+        static boolean writesHeaders(Filter filter) {
+            return filter instanceof HeaderWriterFilter;
         }
 
         static boolean exist(ListableBeanFactory beans) {

@@ -8,6 +8,7 @@ import dev.ratelimit.config.ExemptPaths;
 import dev.ratelimit.config.PathChecks;
 import dev.ratelimit.config.Problems;
 import dev.ratelimit.engine.Engine;
+import dev.ratelimit.web.ClientAddresses;
 import dev.ratelimit.web.HttpLimiter;
 import dev.ratelimit.web.RefusalExceptions;
 import dev.ratelimit.web.Routes;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.util.function.SingletonSupplier;
+import org.springframework.util.unit.DataSize;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
@@ -36,6 +38,8 @@ final class ServletLimiter implements CurrentRequestProvider, ConfigurationCheck
     final SecurityChain security;
     final FilterOrder filters;
     final RefusalCors cors;
+    final ClientAddresses behindTheServer;
+    final int maxFormBytes;
     final ServerQueues queues = new ServerQueues();
     final RefusalExceptions exceptions;
 
@@ -52,6 +56,13 @@ final class ServletLimiter implements CurrentRequestProvider, ConfigurationCheck
         this.security = new SecurityChain(context);
         this.filters = new FilterOrder(context, security.isPresent());
         this.http = configured.settings().httpLimiter(engine, filters::mode, context);
+        this.behindTheServer = configured.settings().addressesBehindTheServer();
+        long configuredBytes = Binder.get(context.getEnvironment())
+                .bind("server.tomcat.max-http-form-post-size", DataSize.class)
+                .orElse(DataSize.ofMegabytes(2))
+                .toBytes();
+        this.maxFormBytes = (int)
+                (configuredBytes < 0 ? Integer.MAX_VALUE - 16 : Math.min(Integer.MAX_VALUE - 16, configuredBytes));
         this.cors = new RefusalCors(context, security, handlers);
         this.exceptions = new RefusalExceptions(http.responses(), context);
     }

@@ -123,6 +123,8 @@ class ClientAddressTest {
             strings = {
                 "server.forward-headers-strategy=native",
                 "server.forward-headers-strategy=framework",
+                "server.request.header.forwarded.strategy=web-server",
+                "server.request.header.forwarded.strategy=framework",
                 "spring.main.cloud-platform=kubernetes"
             })
     void theClientNeverChoosesItsBucketWhenSpringBootHandlesForwarding(String setting) {

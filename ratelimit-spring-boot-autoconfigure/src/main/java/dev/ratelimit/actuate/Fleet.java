@@ -1,0 +1,213 @@
+package dev.ratelimit.actuate;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.PolicyRegistry;
+import dev.ratelimit.store.Periodic;
+import dev.ratelimit.store.redis.RedisStore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The figures of all instances. While nobody is looking, an instance only says now and then that it is there. While
+ * somebody is, each reports its figures every second, and the one that was asked keeps their sum ready.
+ */
+final class Fleet implements AutoCloseable {
+
+    static final int STEP_IN_OVERVIEW = 6;
+
+    /** More than are shown, so that a caller who is spread over the instances is found. */
+    private static final int KEYS_IN_OVERVIEW = 8;
+
+    /** Only so many of an instance's busiest policies carry a history and callers in the overview. */
+    private static final int POLICIES_WITH_HISTORY = 100;
+
+    private static final int MOST_WATCHED = 20;
+    private static final Duration TICK = Duration.ofMillis(250);
+    private static final Duration REPORT = Duration.ofSeconds(1);
+    private static final Duration WATCHED_FOR = Duration.ofSeconds(15);
+    private static final Duration FRESH_FOR = Duration.ofSeconds(4);
+    private static final Duration LISTED_FOR = Duration.ofMinutes(5);
+    private static final Duration LONGEST_FIRST_WAIT = Duration.ofMillis(2_000);
+
+    /**
+     * What the other instances have reported.
+     *
+     * @param complete the policies, and under the empty name the overview, for which every live instance has
+     */
+    record View(
+            List<Report.Member> members,
+            Map<String, Activity> overview,
+            Map<String, Activity> details,
+            Set<String> complete,
+            @Nullable String failure) {
+
+        static View alone(@Nullable String failure) {
+            return new View(List.of(), Map.of(), Map.of(), Set.of(), failure);
+        }
+    }
+
+    private final @Nullable FleetExchange exchange;
+    private final PolicyRegistry policies;
+    private final ActivityTracker activity;
+    private final Duration idleInterval;
+    private final ScheduledExecutorService thread =
+            Executors.newSingleThreadScheduledExecutor(Periodic.threads("fleet"));
+
+    /** What this instance has lately been asked about, and whether the first to ask has had its wait. */
+    private final Cache<String, CompletableFuture<Boolean>> watching = Caffeine.newBuilder()
+            .maximumSize(MOST_WATCHED)
+            .expireAfterAccess(WATCHED_FOR)
+            .executor(Runnable::run)
+            .build();
+
+    private volatile View view = View.alone(null);
+    private Set<String> watched = Set.of();
+    private long reportedAt = System.nanoTime() - Duration.ofDays(1).toNanos();
+
+    Fleet(
+            Engine engine,
+            PolicyRegistry policies,
+            ActivityTracker activity,
+            Report.Instance instance,
+            Duration pollInterval) {
+        this.idleInterval = Collections.max(List.of(REPORT, pollInterval));
+        this.exchange = engine.sharedStore() instanceof RedisStore redis
+                ? new FleetExchange(redis, instance, idleInterval)
+                : null;
+        this.policies = policies;
+        this.activity = activity;
+        if (exchange != null) {
+            Periodic.schedule(thread, TICK, () -> tick(exchange));
+        }
+    }
+
+    /** The first look waits for the other instances to notice it. Give the empty name for the overview. */
+    View look(String policy) {
+        if (exchange != null) {
+            watching.get("", any -> new CompletableFuture<>());
+            watching.get(policy, any -> new CompletableFuture<>())
+                    .completeOnTimeout(false, LONGEST_FIRST_WAIT.toMillis(), TimeUnit.MILLISECONDS)
+                    .join();
+        }
+        return view;
+    }
+
+    private void tick(FleetExchange others) {
+        // Iterating, unlike asking for a key, is no access.
+        Map<String, CompletableFuture<Boolean>> asked = Map.copyOf(watching.asMap());
+        boolean awaited = asked.values().stream().anyMatch(first -> !first.isDone());
+        Duration interval = watched.isEmpty() && asked.isEmpty() ? idleInterval : REPORT;
+        if (!awaited
+                && System.nanoTime() - reportedAt
+                        < interval.minus(TICK.dividedBy(2)).toNanos()) {
+            return;
+        }
+        reportedAt = System.nanoTime();
+        try {
+            FleetExchange.Roster roster = others.report(watched.isEmpty() ? null : snapshot(), asked.keySet());
+            boolean news = !watched.containsAll(roster.watched());
+            watched = roster.watched();
+            if (news) {
+                others.report(snapshot(), List.of());
+            }
+            view = asked.isEmpty() ? View.alone(null) : gather(others, roster);
+        } catch (CompletionException unusable) {
+            view = View.alone("Redis is unusable, so these are this instance's figures alone.");
+        }
+        asked.forEach((name, first) -> {
+            if (view.complete.contains(name) || view.failure != null) {
+                first.complete(true);
+            }
+        });
+    }
+
+    private Snapshot snapshot() {
+        Map<String, Activity> overview = new HashMap<>();
+        Map<String, Activity> details = new HashMap<>();
+        for (Policy policy : policies.all()) {
+            overview.put(policy.name(), activity.of(policy).snapshot(KEYS_IN_OVERVIEW, STEP_IN_OVERVIEW, policy));
+            if (watched.contains(policy.name())) {
+                details.put(policy.name(), activity.of(policy).snapshot(TopKeys.PLACES, 1, policy));
+            }
+        }
+        overview.entrySet().stream()
+                .sorted(Comparator.comparingLong(each -> -each.getValue().recent()))
+                .skip(POLICIES_WITH_HISTORY)
+                .toList()
+                .forEach(quiet -> quiet.setValue(quiet.getValue().withoutHistoryAndCallers()));
+        return new Snapshot(overview, details);
+    }
+
+    private View gather(FleetExchange others, FleetExchange.Roster roster) {
+        List<Report.Member> members = new ArrayList<>();
+        List<Snapshot> snapshots = new ArrayList<>();
+        Set<String> complete = new HashSet<>(roster.watched());
+        for (FleetExchange.Member member : roster.members()) {
+            Duration overdue = member.silentFor().minus(member.interval());
+            if (member.id().equals(others.id) || overdue.compareTo(LISTED_FOR) > 0) {
+                continue;
+            }
+            boolean silent = overdue.compareTo(FRESH_FOR) > 0;
+            Snapshot figures = member.hasFigures() && member.silentFor().compareTo(FRESH_FOR) < 0
+                    ? others.figuresOf(member)
+                    : null;
+            members.add(new Report.Member(
+                    member.name(),
+                    member.region(),
+                    false,
+                    member.degraded() || silent,
+                    figures != null,
+                    member.silentFor().toSeconds()));
+            if (figures != null) {
+                snapshots.add(figures);
+                complete.removeIf(name -> figures.overview().containsKey(name)
+                        && !figures.details().containsKey(name));
+            } else if (!silent) {
+                complete.clear();
+            }
+        }
+        return new View(members, sum(snapshots, Snapshot::overview), sum(snapshots, Snapshot::details), complete, null);
+    }
+
+    private static Map<String, Activity> sum(List<Snapshot> snapshots, Function<Snapshot, Map<String, Activity>> part) {
+        return snapshots.stream()
+                .flatMap(each -> part.apply(each).entrySet().stream())
+                .collect(Collectors.groupingBy(
+                        Map.Entry::getKey,
+                        Collectors.mapping(
+                                Map.Entry::getValue,
+                                Collectors.collectingAndThen(Collectors.toList(), Activity::sum))));
+    }
+
+    @Override
+    public void close() {
+        thread.shutdownNow();
+        try {
+            if (exchange != null && thread.awaitTermination(1, TimeUnit.SECONDS)) {
+                exchange.leave();
+            }
+        } catch (CompletionException unusable) {
+            // The others list it as silent for a few minutes.
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}
