@@ -45,7 +45,7 @@ final class Fleet implements AutoCloseable {
     private static final Duration WATCHED_FOR = Duration.ofSeconds(15);
     private static final Duration FRESH_FOR = Duration.ofSeconds(4);
     private static final Duration LISTED_FOR = Duration.ofMinutes(5);
-    private static final Duration LONGEST_FIRST_WAIT = Duration.ofMillis(2_000);
+    private static final Duration LONGEST_FIRST_WAIT = Duration.ofSeconds(2);
 
     /**
      * What the other instances have reported.
@@ -102,7 +102,7 @@ final class Fleet implements AutoCloseable {
     /** The first look waits for the other instances to notice it. Give the empty name for the overview. */
     View look(String policy) {
         if (exchange != null) {
-            watching.get("", any -> new CompletableFuture<>());
+            var unused = watching.get("", any -> new CompletableFuture<>());
             watching.get(policy, any -> new CompletableFuture<>())
                     .completeOnTimeout(false, LONGEST_FIRST_WAIT.toMillis(), TimeUnit.MILLISECONDS)
                     .join();

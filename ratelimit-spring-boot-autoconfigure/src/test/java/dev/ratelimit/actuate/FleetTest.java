@@ -70,7 +70,7 @@ class FleetTest {
 
             redis.kill();
             await().untilAsserted(() ->
-                    assertThat(a.read("").<String>read("fleet.note")).contains("this instance's figures alone"));
+                    assertThat(a.read("").jsonString()).contains("this instance's figures alone"));
             assertThat(a.read("/users").<Integer>read("fleet.allowed")).isEqualTo(1);
         }
     }

@@ -92,7 +92,7 @@ class RefusalsTest {
                 .start()) {
             app.statuses(2, "/cached", "X-API-Key", "very-secret");
             app.statuses(60, "/books/7", "Tenant", "acme \"inc\"", "Plan", "trial");
-            List<Map<String, String>> traces = app.bean(Api.class).traces;
+            List<Map<String, String>> traces = app.bean(Api.class).traces();
 
             await().untilAsserted(() -> assertThat(traces)
                     .anySatisfy(trace -> assertThat(trace)
@@ -154,7 +154,9 @@ class RefusalsTest {
 
         final List<Map<String, String>> traces = new CopyOnWriteArrayList<>();
 
-        @GetMapping("/books/{id}")
+        List<Map<String, String>> traces() { return traces; }
+
+@GetMapping("/books/{id}")
         String book() {
             return "ok";
         }
