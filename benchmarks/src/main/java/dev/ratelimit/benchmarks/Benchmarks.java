@@ -2,6 +2,7 @@ package dev.ratelimit.benchmarks;
 
 import dev.ratelimit.benchmarks.contenders.Contender;
 import dev.ratelimit.benchmarks.measure.Row;
+import dev.ratelimit.benchmarks.overload.Overload;
 import dev.ratelimit.benchmarks.soak.Soak;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +34,11 @@ public final class Benchmarks {
             System.out.print(Options.usage());
             return 0;
         }
-        boolean passed = options.soak() ? Soak.run(options.cycles()) : compare(options);
+        if (options.overload()) {
+Overload.run(options.timing().round(), options::wants);
+return 0;
+}
+boolean passed = options.soak() ? Soak.run(options.cycles()) : compare(options);
         return passed ? 0 : 1;
     }
 

@@ -14,7 +14,7 @@ import org.springframework.util.PatternMatchUtils;
 
 /** The command line. A mistake in it is an {@link IllegalArgumentException}. */
 record Options(
-        List<Scenario> scenarios, List<String> contenders, Timing timing, boolean soak, int cycles, boolean help) {
+        List<Scenario> scenarios, List<String> contenders, Timing timing, boolean soak, boolean overload, int cycles, boolean help) {
 
     private static final Set<String> NAMES =
             Set.of("contenders", "rounds", "seconds", "warm-up", "short", "cycles", "help");
@@ -28,25 +28,26 @@ record Options(
         boolean brief = given.containsOption("short");
         List<String> names = given.getNonOptionArgs();
         boolean soak = names.equals(List.of("soak"));
-        List<Scenario> scenarios =
-                soak ? List.of() : select(names.isEmpty() ? (brief ? SHORT_SCENARIOS : List.of("*")) : names);
+        boolean overload = names.equals(List.of("overload"));
+List<Scenario> scenarios = soak || overload ? List.of() : select(names.isEmpty() ? (brief ? SHORT_SCENARIOS : List.of("*")) : names);
         List<String> contenders = List.of(
                 value(given, "contenders", brief ? SHORT_CONTENDERS : "*").split(","));
-        if (given.containsOption("contenders")) {
+        if (given.containsOption("contenders") && !overload) {
             contenders.forEach(pattern -> requireContender(pattern, scenarios));
         }
         Timing timing = new Timing(
                 (int) number(given, "rounds", brief ? 3 : 5, 1, 100),
-                seconds(number(given, "seconds", brief ? 0.5 : 1, 0.1, 60)),
+                seconds(number(given, "seconds", overload ? 30 : brief ? 0.5 : 1, 0.1, 60)),
                 seconds(number(given, "warm-up", brief ? 10 : 90, 0, 600)));
         int cycles = (int) number(given, "cycles", brief ? 1 : 3, 1, 100);
-        return new Options(scenarios, contenders, timing, soak, cycles, given.containsOption("help"));
+        return new Options(scenarios, contenders, timing, soak, overload, cycles, given.containsOption("help"));
     }
 
     static String usage() {
         return """
                 Usage: benchmarks/run [goals | width | SCENARIO]... [OPTION]...
                        benchmarks/run soak [--cycles=3]
+                       benchmarks/run overload [--seconds=30] [--contenders=none,gradient2,fixed,ours]
 
                   --contenders=A,B  only these; a * in the name of a contender or scenario matches any text
                   --rounds=5        turns for each contender
@@ -62,9 +63,10 @@ record Options(
 
     List<Contender> contendersOf(Scenario scenario) {
         return scenario.contenders().stream()
-                .filter(contender -> PatternMatchUtils.simpleMatch(contenders.toArray(String[]::new), contender.name()))
-                .toList();
-    }
+                .filter(contender -> wants(contender.name())).toList();
+}
+
+boolean wants(String contender) { return PatternMatchUtils.simpleMatch(contenders.toArray(String[]::new), contender); }
 
     private static List<Scenario> select(List<String> names) {
         return names.stream().flatMap(name -> named(name).stream()).distinct().toList();

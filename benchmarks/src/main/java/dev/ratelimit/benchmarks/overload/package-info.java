@@ -1,0 +1,5 @@
+/** Shedding on a real server, under more load than it can serve. */
+@NullMarked
+package dev.ratelimit.benchmarks.overload;
+
+import org.jspecify.annotations.NullMarked;
