@@ -103,3 +103,17 @@ tests:
         exp_alerts:
           - exp_labels: { job: shop, cause: redis-evicted, severity: warning }
             exp_annotations: { summary: "Callers of shop are getting fresh allowances for lack of memory (redis-evicted)" }
+
+  - name: steady shedding fires, and a trace of it does not
+    interval: 1m
+    input_series:
+      - { series: 'ratelimit_decisions_total{job="slow",policy="capacity",outcome="allowed"}', values: 0+600x10 }
+      - { series: 'ratelimit_decisions_total{job="slow",policy="capacity",outcome="shed"}', values: 0+300x10 }
+      - { series: 'ratelimit_decisions_total{job="busy",policy="capacity",outcome="allowed"}', values: 0+600x10 }
+      - { series: 'ratelimit_decisions_total{job="busy",policy="capacity",outcome="shed"}', values: 0+3x10 }
+    alert_rule_test:
+      - alertname: RateLimitShedding
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { job: slow, policy: capacity, severity: critical }
+            exp_annotations: { summary: "slow is overloaded, and policy capacity sheds requests" }

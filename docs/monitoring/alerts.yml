@@ -35,6 +35,16 @@ groups:
         annotations:
           summary: "Policy {{ $labels.policy }} refuses more than a quarter of its requests"
 
+      - alert: RateLimitShedding
+        expr: >
+          sum by (job, policy) (rate(ratelimit_decisions_total{outcome="shed"}[2m]))
+            > 0.02 * sum by (job, policy) (rate(ratelimit_decisions_total[2m]))
+        for: 3m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.job }} is overloaded, and policy {{ $labels.policy }} sheds requests"
+
       - alert: RateLimitStoreSaturated
         expr: >
           histogram_quantile(0.99, sum by (job, le) (rate(ratelimit_latency_seconds_bucket[5m]))) > 0.05

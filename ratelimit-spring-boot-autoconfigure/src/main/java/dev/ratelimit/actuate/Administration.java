@@ -1,5 +1,7 @@
 package dev.ratelimit.actuate;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.engine.Ban;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
@@ -59,7 +61,7 @@ final class Administration {
     }
 
     /** Removes one of the target's settings, or with null all of them. False if there is none. */
-    boolean remove(OverrideTarget target, @Nullable String setting, String by) {
+    boolean remove(OverrideTarget target, @Nullable Policy policy, @Nullable String setting, String by) {
         overrides.refresh();
         List<String> settings = overrides.inForce().stream()
                 .filter(override -> override.target().equals(target))
@@ -70,13 +72,14 @@ final class Administration {
             apply(new OverrideChange(target, List.of(), null, settings, by));
         }
         Ban.Id id = target.key() == null ? null : new Ban.Id(target.policy(), target.key());
-        if (id == null
-                || (setting != null && !BAN_SETTINGS.contains(setting))
-                || engine.bans().list().inForce(id) == null) {
-            return !settings.isEmpty();
-        }
-        changeBan(() -> engine.bans().lift(id), target, "any block removed", by);
-        return true;
+        Ban ban = id == null || (setting != null && !BAN_SETTINGS.contains(setting)) ? null : engine.bans().list().inForce(id);
+if (id == null || ban == null) {
+return !settings.isEmpty();
+}
+// With its usage still spent, a banned caller's next request would ban it again.
+boolean resets = policy != null && !ban.isBlock();
+changeBan(() -> (!resets || engine.reset(requireNonNull(policy), engine.keyStates().find(id.key()))) && engine.bans().lift(id), target, "any block removed", by);
+return true;
     }
 
     private void changeBan(BooleanSupplier change, OverrideTarget target, String what, String by) {

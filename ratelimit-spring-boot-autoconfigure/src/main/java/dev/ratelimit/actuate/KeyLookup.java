@@ -61,7 +61,7 @@ final class KeyLookup {
         if (key.is("global") && !text.equals(ClientKey.GLOBAL.text())) {
             throw new IllegalArgumentException("This policy counts everyone together. Its only key is global.");
         }
-        if (key.text().startsWith("{") && key.text().contains(",")) {
+        if (key.hasSeveralParts()) {
             throw new IllegalArgumentException("This policy's key has several parts. Give the caller's id.");
         }
         Address address = address(text.strip());

@@ -33,17 +33,20 @@ public record Ban(long until, int offences, long at, String by) {
         return new Ban(0, 0, now, "");
     }
 
-    /** The ban that one more offence earns. */
-    static Ban after(@Nullable Ban last, List<Duration> lengths, long now) {
+    /** The ban that one more offence earns. It lasts for at least {@code shortest}. */
+static Ban after(@Nullable Ban last, List<Duration> lengths, long shortest, long now) {
         int earlier = last != null && now < last.until + RatePeriod.DAY ? last.offences : 0;
-        return new Ban(
-                now + TimeUnit.MICROSECONDS.convert(lengths.get(Math.min(earlier, lengths.size() - 1))),
+        long length = TimeUnit.MICROSECONDS.convert(lengths.get(Math.min(earlier, lengths.size() - 1)));
+return new Ban(now + Math.max(shortest, length),
                 earlier + 1,
                 now,
                 "");
     }
 
-    public boolean isInForce(long now) {
+    /** As a block that does not end before another ban does. */
+Ban outlasting(@Nullable Ban other) { return other == null || other.until <= until ? this : new Ban(other.until, 0, at, by); }
+
+public boolean isInForce(long now) {
         return now < until;
     }
 

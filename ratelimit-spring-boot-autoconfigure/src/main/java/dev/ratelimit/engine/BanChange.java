@@ -1,5 +1,6 @@
 package dev.ratelimit.engine;
 
+import dev.ratelimit.policy.RatePeriod;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -8,11 +9,12 @@ import org.jspecify.annotations.Nullable;
  * A change to one key's ban. It is a rule and not a value, since it applies both to this instance's copy and to what is
  * stored, which another instance may have changed.
  *
+ * @param madeAt a change that reaches the store late leaves alone what was decided after it
  * @param rule gives the new ban for the present one, or null to leave it
  * @param onMade told of the new ban, once, if this change was the one that made it
  * @param stored completes with whether the store has it, as soon as that is known
  */
-public record BanChange(Ban.Id id, Rule rule, Consumer<Ban> onMade, CompletableFuture<Boolean> stored) {
+public record BanChange(Ban.Id id, long madeAt, Rule rule, Consumer<Ban> onMade, CompletableFuture<Boolean> stored) {
 
     /** Null stands for no ban, and as a result for no change. */
     @FunctionalInterface
@@ -21,18 +23,20 @@ public record BanChange(Ban.Id id, Rule rule, Consumer<Ban> onMade, CompletableF
         Ban apply(@Nullable Ban present);
     }
 
-    BanChange(Ban.Id id, Rule rule, Consumer<Ban> onMade) {
-        this(id, rule, onMade, new CompletableFuture<>());
+    /** Instances' ideas of the store's clock differ by less. */
+private static final long CLOCK_TOLERANCE = RatePeriod.SECOND;
+
+BanChange(Ban.Id id, long madeAt, Rule rule, Consumer<Ban> onMade) { this(id, madeAt, rule, onMade, new CompletableFuture<>());
     }
 
     /** Puts back a ban that is known from elsewhere, unless there is a later one. */
     public static BanChange restoring(Ban.Id id, Ban ban) {
-        return new BanChange(id, present -> present == null || present.at() < ban.at() ? ban : null, made -> {});
+        return new BanChange(id, ban.at(), present -> present == null || present.at() < ban.at() ? ban : null, made -> {});
     }
 
     /** Null for no change. */
     public @Nullable Ban applyTo(@Nullable Ban present) {
-        Ban next = rule.apply(present);
+        Ban next = present != null && present.at() > madeAt + CLOCK_TOLERANCE ? null : rule.apply(present);
         return next == null ? null : next.following(present);
     }
 }

@@ -7,10 +7,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +27,10 @@ public final class BanList {
 
     private final Map<Ban.Id, Ban> bans = new ConcurrentHashMap<>();
     private final Map<String, Long> incompleteUntil = new ConcurrentHashMap<>();
-    private final BlockingQueue<BanChange> unsent = new LinkedBlockingQueue<>(MAX_UNSENT);
+    /** Changes that somebody asked for have a queue of their own, which no flood of offences can fill or hold up. */
+private final BlockingQueue<BanChange> requested = new LinkedBlockingQueue<>(MAX_UNSENT);
+
+private final BlockingQueue<BanChange> automatic = new LinkedBlockingQueue<>(MAX_UNSENT);
     private final long capacity;
     private final Ticker clock;
 
@@ -66,8 +71,16 @@ public final class BanList {
         return !incompleteUntil.isEmpty() && incompleteUntil.containsKey(policy);
     }
 
-    /** Applies it here at once, and has it stored. It may be left out of the store if it changes nothing here. */
-    public synchronized void apply(BanChange change, boolean evenIfUnchanged) {
+    /** Applies it here at once, and has it stored first, in place of the key's offences that are still waiting. */
+synchronized void applyRequested(BanChange change) {
+automatic.removeIf(earlier -> earlier.id().equals(change.id()));
+apply(change, requested, true);
+}
+
+/** Applies it here at once, and has it stored if that changes anything. */
+public synchronized void applyAutomatic(BanChange change) { apply(change, automatic, false); }
+
+private void apply(BanChange change, Queue<BanChange> unsent, boolean evenIfUnchanged) {
         Ban next = change.applyTo(bans.get(change.id()));
         boolean kept = next == null || put(change.id(), next);
         if (full != null) {
@@ -90,9 +103,11 @@ public final class BanList {
 
     /** Takes the store's outcome of a change, unless a later change of the key is on its way. */
     public synchronized void settle(BanChange change, @Nullable Ban stored) {
-        unsent.remove(change);
-        if (unsent.stream().limit(100).noneMatch(later -> later.id().equals(change.id()))) {
-            var unused = stored == null ? bans.remove(change.id()) != null : put(change.id(), stored);
+        if (!requested.remove(change)) {
+automatic.remove(change);
+}
+if (requested.stream().noneMatch(later -> later.id().equals(change.id()))) {
+            Optional.ofNullable(stored).ifPresentOrElse(ban -> put(change.id(), ban), () -> bans.remove(change.id()));
         }
     }
 
@@ -112,9 +127,13 @@ public final class BanList {
     }
 
     /** The oldest changes that the store has yet to get. Each stays until it is {@link #settle}d. */
-    public List<BanChange> unsent(int most) {
-        return unsent.stream().limit(most).toList();
-    }
+    public List<BanChange> unsent(int most) { return Stream.concat(requested.stream(), automatic.stream()).limit(most).toList(); }
+
+/** The store has not taken it, so it goes behind the others, whose keys may be on a server that works. */
+public synchronized void postpone(BanChange change) {
+change.stored().complete(false);
+Stream.of(requested, automatic).filter(queue -> queue.remove(change)).forEach(queue -> queue.add(change));
+}
 
     /** The task must not block. */
     public void onUnsent(Runnable task) {

@@ -95,11 +95,10 @@ public final class Bans {
             return;
         }
         long now = list.now();
-        BanChange change = change(
-                refused.policy(),
-                refused.key(),
-                last -> last != null && last.isInForce(now) ? null : Ban.after(last, lengths, now));
-        list.apply(change, false);
+        // A client that returned when a shorter ban ended would offend again. A month's quota may be raised meanwhile.
+long shortest = refused.limit().period().calendar() ? 0 : refused.retryIn();
+BanChange change = change(refused.policy(), refused.key(), last -> last != null && last.isInForce(now) ? null : Ban.after(last, lengths, shortest, now));
+list.applyAutomatic(change);
         Ban ban = list.inForce(change.id());
         if (ban != null && ban.until() - now > refused.retryIn()) {
             refused.refuse(refused.remaining(), ban.until() - now, refused.at(), refused.source());
@@ -115,29 +114,26 @@ public final class Bans {
     public boolean block(Policy policy, ClientKey key, @Nullable Duration length, String by, boolean replaces) {
         Ban block = Ban.block(list.now(), length, by);
         return await(change(
-                policy, key, present -> replaces || present == null || present.until() < block.until() ? block : null));
+                policy, key, present -> replaces ? block : present != null && present.isBlock() && present.until() >= block.until() ? null : block.outlasting(present)));
     }
 
     /** Ends any ban or block, and forgives the key. Tells whether the store has that. */
     public boolean lift(Ban.Id id) {
         long now = list.now();
-        return await(new BanChange(
-                id, present -> present == null || present.until() == 0 ? null : Ban.lifted(now), made -> {}));
+        return await(new BanChange(id, now, present -> present == null || present.until() == 0 ? null : Ban.lifted(now), made -> {}));
     }
 
     /** The same, but a block stays: a captcha must not undo what an operator did. */
     boolean forgive(Policy policy, ClientKey key) {
         long now = list.now();
         return policy.definition().bans().isEmpty()
-                || await(new BanChange(
-                        id(policy, key),
-                        present -> present == null || present.isBlock() ? null : Ban.lifted(now),
+                || await(new BanChange(id(policy, key), now, present -> present == null || present.isBlock() ? null : Ban.lifted(now),
                         made -> {}));
     }
 
     private BanChange change(Policy policy, ClientKey key, BanChange.Rule rule) {
         ClientKey kept = states.keyed(key).abbreviated();
-        return new BanChange(id(policy, key), rule, ban -> {
+        return new BanChange(id(policy, key), list.now(), rule, ban -> {
             policy.publish(DecisionEvent.BANNED, kept);
             events.add(new RateLimitEvent(
                     RateLimitEvent.Type.BANNED,
@@ -151,7 +147,7 @@ public final class Bans {
     }
 
     private boolean await(BanChange change) {
-        list.apply(change, true);
+        list.applyRequested(change);
         return change.stored()
                 .completeOnTimeout(false, LONGEST_WAIT_SECONDS, TimeUnit.SECONDS)
                 .join();

@@ -1,11 +1,14 @@
 package dev.ratelimit.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Usage;
+import dev.ratelimit.expression.Expression;
 import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.Address;
 import dev.ratelimit.key.ClientKey;
@@ -103,7 +106,7 @@ public final class NamedPolicyLimiter implements RateLimiter {
         }
         return forEachMeaning(
                 name,
-                requireText(key),
+                oneCaller(name, key),
                 (policy, caller) -> engine.bans().block(policy, caller, duration, "the application", false));
     }
 
@@ -111,16 +114,21 @@ public final class NamedPolicyLimiter implements RateLimiter {
     public boolean unblock(String name, String key) {
         return forEachMeaning(
                 name,
-                requireText(key),
+                oneCaller(name, key),
                 (policy, caller) -> engine.bans().lift(engine.bans().id(policy, caller)));
     }
 
-    private static String requireText(@Nullable String key) {
-        if (key == null || key.isBlank()) {
-            throw new IllegalArgumentException("The key is blank.");
-        }
-        return key;
-    }
+    /** Refuses text that would name everybody, or nobody. */
+private String oneCaller(String name, @Nullable String key) {
+if (key == null || key.isBlank()) {
+throw new IllegalArgumentException("The key is blank.");
+}
+Expression counted = engine.enabled() ? policies.get(name).keyExpression() : null;
+if (counted != null && (counted.hasSeveralParts() || (counted.is("global") && !key.equals("global")))) {
+throw new IllegalArgumentException("The policy '" + name + "' counts by " + counted + ", so no text names one of its callers.");
+}
+return key;
+}
 
     /** Text that spells an address means that address too, wherever the policy can count by one. */
     private boolean forEachMeaning(String name, @Nullable String key, BiPredicate<Policy, ClientKey> action) {
@@ -196,14 +204,10 @@ public final class NamedPolicyLimiter implements RateLimiter {
         }
         Policy policy = policies.get(name);
         ProviderCache provider = policy.provider();
-        ClientKey named = policy.keyNamed(key, ipv6Prefix);
-        if (provider == null || named == null) {
-            throw new IllegalArgumentException(
-                    provider == null
-                            ? "The policy '" + policy.name() + "' has no provider, so nothing is cached."
-                            : "The key is blank.");
-        }
-        engine.forgetEverywhere(named, provider.stateName());
+        if (provider == null) {
+throw new IllegalArgumentException("The policy '" + policy.name() + "' has no provider, so nothing is cached.");
+}
+engine.invalidate(policy, requireNonNull(policy.keyNamed(oneCaller(name, key), ipv6Prefix)), provider.stateName());
     }
 
     private List<PolicyCharge> charges(Action action, String name, @Nullable String text, long cost) {

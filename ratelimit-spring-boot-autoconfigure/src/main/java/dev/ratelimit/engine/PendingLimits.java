@@ -11,10 +11,10 @@ import java.util.stream.Stream;
  * The limits of a key that its provider is being asked about. Until they are known, a charge with no limit stands in
  * for the key's charges.
  *
- * @param known completes within a bounded time, whether or not the provider has answered
+ * @param lookUp asks the provider; its result completes within a bounded time, whether or not the provider has answered
  * @param charges makes the real charges from whatever is known by then
  */
-record PendingLimits(CompletableFuture<Void> known, Supplier<List<PolicyCharge>> charges) {
+record PendingLimits(Supplier<CompletableFuture<Void>> lookUp, Supplier<List<PolicyCharge>> charges) {
 
     static boolean anyIn(List<PolicyCharge> charges) {
         for (int i = 0; i < charges.size(); i++) {
@@ -34,9 +34,11 @@ record PendingLimits(CompletableFuture<Void> known, Supplier<List<PolicyCharge>>
         if (!anyIn(charges)) {
             return completedFuture(charges);
         }
-        return CompletableFuture.allOf(charges.stream()
+        // A caller that another limit is refusing must not reach the database with each key that it invents.
+boolean refused = charges.stream().anyMatch(charge -> charge.isEnforced() && charge.state().isWaitingOutARefusal());
+return CompletableFuture.allOf(charges.stream().filter(charge -> !refused)
                         .flatMap(charge -> Stream.ofNullable(charge.pendingLimits()))
-                        .map(PendingLimits::known)
+                        .map(pending -> pending.lookUp.get())
                         .toArray(CompletableFuture<?>[]::new))
                 .thenApply(over -> charges.stream().flatMap(PendingLimits::real).toList());
     }

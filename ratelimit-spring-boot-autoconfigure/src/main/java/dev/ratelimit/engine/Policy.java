@@ -24,7 +24,6 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.commons.logging.LogFactory;
@@ -233,14 +232,13 @@ public final class Policy {
             return charges(action, resolved, state, ofPlan, amount);
         }
         long now = states.now();
-        ProviderCache.Entry provided = provider.find(this, resolved, state, now);
-        CompletableFuture<Void> known = provided.awaited(now);
-        if (known.isDone()) {
+        ProviderCache.Entry provided = provider.entry(state);
+if (provided.isAnswered() && provider.refreshIfDue(this, resolved, state, provided, now).isDone()) {
             return chargesAsProvided(action, resolved, state, provided, ofPlan, amount);
         }
         PolicyCharge standIn = limits.charge(this, action, resolved, state, Limit.UNLIMITED, amount);
         standIn.settlement().pendingLimits =
-                new PendingLimits(known, () -> chargesAsProvided(action, resolved, state, provided, ofPlan, amount));
+                new PendingLimits(() -> provider.refreshIfDue(this, resolved, state, provided, now), () -> chargesAsProvided(action, resolved, state, provided, ofPlan, amount));
         return List.of(standIn);
     }
 

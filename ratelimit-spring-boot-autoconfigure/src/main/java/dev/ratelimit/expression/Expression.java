@@ -51,7 +51,10 @@ public record Expression(
         return text.equals(name);
     }
 
-    /** Whether it gives the same value every time. */
+    /** Whether it is a list, as a composite key is. */
+public boolean hasSeveralParts() { return text.startsWith("{") && text.contains(","); }
+
+/** Whether it gives the same value every time. */
     public boolean isConstant() {
         return names.isEmpty() && variables.isEmpty() && !callsOut;
     }

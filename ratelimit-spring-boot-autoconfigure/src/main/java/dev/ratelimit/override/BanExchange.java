@@ -15,7 +15,10 @@ import java.net.URLEncoder;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
@@ -47,26 +50,31 @@ final class BanExchange {
         this.list = list;
     }
 
-    /** Tells whether all is stored. Whatever fails is tried again next time. */
-    synchronized boolean exchange() {
-        try {
-            catchUpWithLosses();
-            boolean more;
-            do {
-                List<BanChange> unsent = list.unsent(MOST_WRITTEN);
-                List<BanChange> changes =
-                        unsent.isEmpty() ? lost.stream().limit(MOST_WRITTEN).toList() : unsent;
-                more = exchange(changes);
-                if (unsent.isEmpty()) {
-                    changes.forEach(restored -> lost.remove());
-                }
-            } while (more || !lost.isEmpty() || !list.unsent(1).isEmpty());
-            return true;
-        } catch (CompletionException unusable) {
-            list.unsent(Integer.MAX_VALUE).forEach(change -> change.stored().complete(false));
-            return false;
-        }
-    }
+    /** Stores some changes, and reads all of the others'. Tells whether more can be stored straight away. */
+synchronized boolean exchange() {
+catchUpWithLosses();
+List<BanChange> changes = new ArrayList<>(list.unsent(MOST_WRITTEN));
+List<BanChange> restoring = lost.stream().limit(redis.status().degraded() ? 0 : MOST_WRITTEN - changes.size()).toList();
+changes.addAll(restoring);
+Map<BanChange, Optional<Ban>> outcomes = new LinkedHashMap<>();
+for (BanChange change : changes) {
+try {
+outcomes.put(change, Optional.ofNullable(store(change)));
+} catch (CompletionException unusable) {
+list.postpone(change);
+}
+}
+try {
+for (boolean more = updateDirectory(outcomes); more; ) {
+more = updateDirectory(Map.of());
+}
+} catch (CompletionException unusable) {
+outcomes.keySet().forEach(list::postpone);
+return false;
+}
+restoring.stream().filter(outcomes::containsKey).forEach(lost::remove);
+return !outcomes.isEmpty() && (!lost.isEmpty() || !list.unsent(1).isEmpty());
+}
 
     private void catchUpWithLosses() {
         for (DataLoss loss : redis.losses()) {
@@ -83,23 +91,15 @@ final class BanExchange {
         }
     }
 
-    /** Tells whether there is more to read. */
-    private boolean exchange(List<BanChange> changes) {
-        List<String> arguments = new ArrayList<>(List.of(Long.toString(position)));
-        List<@Nullable Ban> outcomes = new ArrayList<>();
-        for (BanChange change : changes) {
-            Ban ban = store(change);
-            outcomes.add(ban);
-            if (ban != null) {
-                arguments.addAll(List.of(
-                        change.id().key() + " " + change.id().policy(), Long.toString(ban.keptUntil()), text(ban)));
-            }
-        }
-        List<String> reply = redis.run(DIRECTORY, DIRECTORY_KEYS, arguments.toArray(String[]::new));
-        for (int i = 0; i < changes.size(); i++) {
-            list.settle(changes.get(i), outcomes.get(i));
-            changes.get(i).stored().complete(true);
-        }
+    /** Puts what has been stored in the directory, and reads on in that. Tells whether there is more to read. */
+private boolean updateDirectory(Map<BanChange, Optional<Ban>> outcomes) {
+List<String> arguments = new ArrayList<>(List.of(Long.toString(position)));
+outcomes.forEach((change, outcome) -> outcome.ifPresent(ban -> arguments.addAll(List.of(change.id().key() + " " + change.id().policy(), Long.toString(ban.keptUntil()), text(ban)))));
+List<String> reply = redis.run(DIRECTORY, DIRECTORY_KEYS, arguments.toArray(String[]::new));
+outcomes.forEach((change, outcome) -> {
+list.settle(change, outcome.orElse(null));
+change.stored().complete(true);
+});
         for (int i = 1; i < reply.size(); i += 2) {
             String[] id = reply.get(i).split(" ", 2);
             list.learn(new Ban.Id(id[1], KeyDigest.parse(id[0])), read(reply.get(i + 1)));

@@ -64,7 +64,7 @@ public sealed interface OverrideSetting {
         }
     }
 
-    /** For one caller, as format 1 stored it. It is moved to the bans when it is read. */
+    /** For one caller, as format 1 stored it. It is copied to the bans when it is read. */
     record Block() implements OverrideSetting {
 
         public static final String NAME = "block";

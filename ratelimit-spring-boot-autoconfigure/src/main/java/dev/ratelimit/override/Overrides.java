@@ -80,7 +80,7 @@ public final class Overrides implements AutoCloseable {
         if (bans != null && !poller.isShutdown() && !bansDue.getAndSet(true)) {
             poller.execute(() -> {
                 bansDue.set(false);
-                bans.exchange();
+exchangeBans();
             });
         }
     }
@@ -154,29 +154,41 @@ public final class Overrides implements AutoCloseable {
         if (notices != null) {
             notices.exchange();
         }
-        if (bans != null && bans.exchange() && !formerBlocks.isEmpty()) {
-            removeFormerBlocks();
-        }
-    }
+        exchangeBans();
+removeSupersededBlocks();
+}
 
-    private void removeFormerBlocks() {
-        try {
-            apply(fields -> formerBlocks.forEach(
-                    block -> fields.remove(StoredFormat.field(block.target(), OverrideSetting.Block.NAME))));
-        } catch (NotStoredException unconfirmed) {
-            // They are still listed, so the next poll tries again.
-        }
-    }
+/** A part at a time, so that a flood of bans leaves the thread free for overrides. */
+private void exchangeBans() {
+if (bans != null && bans.exchange()) {
+sendBansSoon();
+}
+}
 
-    private void moveToBans(PolicyOverride block) {
+/** A block of format 1 stays in the hash, for instances that have not been upgraded, until it is lifted or replaced. */
+private void removeSupersededBlocks() {
+List<String> superseded = formerBlocks.stream().filter(block -> {
+Ban known = engine.bans().list().all().get(idOf(block));
+return known != null && known.at() > block.at().toEpochMilli() * RatePeriod.MILLISECOND;
+}).map(block -> StoredFormat.field(block.target(), OverrideSetting.Block.NAME)).toList();
+try {
+if (!superseded.isEmpty()) {
+apply(fields -> superseded.forEach(fields::remove));
+}
+} catch (NotStoredException unconfirmed) {
+// They are still listed, so the next poll tries again.
+}
+}
+
+private static Ban.Id idOf(PolicyOverride block) { return new Ban.Id(block.target().policy(), requireNonNull(block.target().key())); }
+
+    private void copyToBans(PolicyOverride block) {
         Instant until = block.until();
         Ban ban = Ban.block(
                 block.at().toEpochMilli() * RatePeriod.MILLISECOND,
                 until == null ? null : Duration.between(block.at(), until),
                 block.by());
-        Ban.Id id = new Ban.Id(
-                block.target().policy(), requireNonNull(block.target().key()));
-        engine.bans().list().apply(BanChange.restoring(id, ban), true);
+        engine.bans().list().applyAutomatic(BanChange.restoring(idOf(block), ban));
     }
 
     /** An override that ends before the next tick gets a moment of its own, since callers may have been told it. */
@@ -217,7 +229,7 @@ public final class Overrides implements AutoCloseable {
                 .collect(Collectors.partitioningBy(each -> each.setting() instanceof OverrideSetting.Block));
         List<PolicyOverride> current = requireNonNull(byBeingBlock.get(false));
         formerBlocks = requireNonNull(byBeingBlock.get(true));
-        formerBlocks.forEach(this::moveToBans);
+        formerBlocks.forEach(this::copyToBans);
         enforcer.enforce(current);
         if (!current.equals(inForce)) {
             log.info("Rate limit overrides in force: " + current.size());
@@ -238,7 +250,7 @@ public final class Overrides implements AutoCloseable {
             notices.send();
         }
         if (bans != null && !engine.bans().list().unsent(1).isEmpty()) {
-            bans.exchange();
-        }
+bans.exchange();
+}
     }
 }

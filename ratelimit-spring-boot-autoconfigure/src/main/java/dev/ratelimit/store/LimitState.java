@@ -92,7 +92,13 @@ public final class LimitState {
         return type.cast(known != null ? known : create(() -> part, () -> part = maker.get()));
     }
 
-    public RecentEvents events() {
+    /** Whether this instance has refused the key, and told it a wait that has yet to pass. */
+public boolean isWaitingOutARefusal() {
+RecentEvents known = events;
+return known != null && known.isRefusedAt(key.owner().now());
+}
+
+public RecentEvents events() {
         RecentEvents known = events;
         return known != null ? known : create(() -> events, () -> events = new RecentEvents());
     }

@@ -50,7 +50,9 @@ public final class RecentEvents {
         return early;
     }
 
-    private boolean covers(long until, Charge charge) {
+    boolean isRefusedAt(long time) { return time < retryAt; }
+
+private boolean covers(long until, Charge charge) {
         return charge.at < until && charge.limit().count() == count;
     }
 

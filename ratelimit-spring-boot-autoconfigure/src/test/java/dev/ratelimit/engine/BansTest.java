@@ -1,6 +1,7 @@
 package dev.ratelimit.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 
@@ -188,7 +189,7 @@ class BansTest {
                     .with("management.endpoints.web.exposure.include=ratelimit", "ratelimit.admin.enabled=true")
                     .policy("login", "limit=1/15m", "ban=1h, 6h, 24h")
                     .policy("brief", "limit=1/s", "ban=2s,1h")
-                    .policy("plain", "limit=1000/h")
+                    .policy("daily", "limit=1/d", "ban=1h").policy("everyone", "limit=9/h", "key=global").policy("plain", "limit=1000/h")
                     .policy(
                             "guarded",
                             "paths=/login",
@@ -259,7 +260,19 @@ class BansTest {
         }
 
         @Test
-        void correctLoginsThatArriveTogetherEarnNoBanAndWrongOnesDo() {
+void aShortBlockOverALongBanSurvivesAResetAndNoBanEndsBeforeTheLimitHasRoom() {
+offend("daily");
+assertThat(limiter.tryAcquire("daily", key).retryAfter().orElseThrow()).isGreaterThan(Duration.ofHours(23));
+
+limiter.block("daily", key, Duration.ofMinutes(1));
+limiter.reset("daily", key);
+
+assertThat(limiter.tryAcquire("daily", key).allowed()).isFalse();
+assertThatThrownBy(() -> limiter.block("everyone", key, Duration.ofHours(1))).hasMessageContaining("counts by global");
+}
+
+@Test
+void correctLoginsThatArriveTogetherEarnNoBanAndWrongOnesDo() {
             List<Integer> together = Stream.generate(
                             () -> app.sendAsync("GET", "/login?right=true", null, "X-API-Key", key))
                     .limit(12)
@@ -293,9 +306,7 @@ class BansTest {
             assertThat(app.send("DELETE", "/actuator/ratelimit/login?setting=ban&key=" + id, null)
                             .statusCode())
                     .isEqualTo(204);
-            assertThat(limiter.peek("login", key).retryAfter().orElseThrow())
-                    .as("the limit's own wait")
-                    .isLessThan(Duration.ofMinutes(16));
+            assertThat(limiter.tryAcquire("login", key).allowed()).isTrue();
         }
 
         @Test

@@ -78,16 +78,17 @@ class OverridesTest {
     }
 
     @Test
-    void theFirstReleasesBlocksMoveToTheBansAndCanBeLifted() {
+    void theFirstReleasesBlocksStayForInstancesThatHaveNotBeenUpgradedUntilTheyAreLifted() {
         redis.hset(hash, VERSION_1);
         redis.hset(hash, "revision", "1767225600003");
 
-        instance.run(first -> assertThat(redis.hkeys(hash)).hasSize(4).noneMatch(field -> field.endsWith(":block")));
+        instance.run(first -> assertThat(redis.hkeys(hash)).anyMatch(field -> field.endsWith(":block")));
 
         instance.run(later -> {
             RateLimiter limiter = later.getBean(RateLimiter.class);
             assertThat(limiter.tryAcquire("search", "abuser").resetAt()).isEqualTo("2100-01-01T00:00:00Z");
             limiter.unblock("search", "abuser");
+await().untilAsserted(() -> assertThat(redis.hkeys(hash)).hasSize(4).noneMatch(field -> field.endsWith(":block")));
         });
         instance.run(last -> assertThat(last.getBean(RateLimiter.class)
                         .tryAcquire("search", "abuser")

@@ -1,5 +1,7 @@
 package dev.ratelimit.web.servlet;
 
+import java.util.StringTokenizer;
+
 import jakarta.servlet.ReadListener;
 import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.http.HttpServletRequest;
@@ -30,11 +32,14 @@ import org.springframework.util.StringUtils;
  */
 final class FormRequest extends HttpServletRequestWrapper {
 
-    private final int maxBytes;
+    /** Containers stop at so many too. */
+private static final int MAX_FIELDS = 10_000;
+
+private final int maxBytes;
     private boolean bodyTaken;
     private @Nullable BufferedReader reader;
     private @Nullable ServletInputStream replay;
-    private @Nullable Map<String, String[]> parameters;
+    private final MultiValueMap<String, String> fields = new LinkedMultiValueMap<>();
 
     FormRequest(HttpServletRequest request, int maxBytes) {
         super(request);
@@ -58,22 +63,17 @@ final class FormRequest extends HttpServletRequestWrapper {
             return;
         }
         replay = new Replay(new SequenceInputStream(new ByteArrayInputStream(start), original), original, start.length);
-        // The container now gives those of the query alone.
-        MultiValueMap<String, String> all = new LinkedMultiValueMap<>();
-        super.getParameterMap().forEach((name, values) -> all.addAll(name, List.of(values)));
-        int inQuery = StringUtils.tokenizeToStringArray(getQueryString(), "&").length;
-        if (start.length <= maxBytes
-                && all.values().stream().mapToInt(List::size).sum() <= inQuery) {
-            for (String pair : StringUtils.tokenizeToStringArray(new String(start, charset()), "&", false, true)) {
-                add(pair.split("=", 2), all);
-            }
-        }
-        Map<String, String[]> joined = new LinkedHashMap<>();
-        all.forEach((name, values) -> joined.put(name, values.toArray(String[]::new)));
-        parameters = Collections.unmodifiableMap(joined);
-    }
+        // A mock request gives the form's fields whether or not its body has been read.
+int inQuery = StringUtils.tokenizeToStringArray(getQueryString(), "&").length;
+if (start.length <= maxBytes && super.getParameterMap().values().stream().mapToInt(values -> values.length).sum() <= inQuery) {
+StringTokenizer pairs = new StringTokenizer(new String(start, charset()), "&");
+for (int i = 0; i < MAX_FIELDS && pairs.hasMoreTokens(); i++) {
+add(pairs.nextToken().split("=", 2));
+}
+}
+}
 
-    private void add(String[] sides, MultiValueMap<String, String> fields) {
+    private void add(String[] sides) {
         try {
             fields.add(
                     URLDecoder.decode(sides[0], charset()),
@@ -107,7 +107,13 @@ final class FormRequest extends HttpServletRequestWrapper {
 
     @Override
     public Map<String, String[]> getParameterMap() {
-        return parameters != null ? parameters : super.getParameterMap();
+        if (fields.isEmpty()) {
+return super.getParameterMap();
+}
+// Joined each time, since a forward adds parameters of its own.
+Map<String, String[]> all = new LinkedHashMap<>(super.getParameterMap());
+fields.keySet().forEach(name -> all.put(name, getParameterValues(name)));
+return Collections.unmodifiableMap(all);
     }
 
     @Override
@@ -117,7 +123,8 @@ final class FormRequest extends HttpServletRequestWrapper {
 
     @Override
     public String @Nullable [] getParameterValues(String name) {
-        return getParameterMap().get(name);
+        List<String> posted = fields.get(name);
+return posted == null ? super.getParameterValues(name) : StringUtils.concatenateStringArrays(super.getParameterValues(name), posted.toArray(String[]::new));
     }
 
     @Override
