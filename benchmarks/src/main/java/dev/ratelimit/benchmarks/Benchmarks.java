@@ -35,10 +35,10 @@ public final class Benchmarks {
             return 0;
         }
         if (options.overload()) {
-Overload.run(options.timing().round(), options::wants);
-return 0;
-}
-boolean passed = options.soak() ? Soak.run(options.cycles()) : compare(options);
+            Overload.run(options.timing().round(), options::wants);
+            return 0;
+        }
+        boolean passed = options.soak() ? Soak.run(options.cycles()) : compare(options);
         return passed ? 0 : 1;
     }
 

@@ -14,7 +14,13 @@ import org.springframework.util.PatternMatchUtils;
 
 /** The command line. A mistake in it is an {@link IllegalArgumentException}. */
 record Options(
-        List<Scenario> scenarios, List<String> contenders, Timing timing, boolean soak, boolean overload, int cycles, boolean help) {
+        List<Scenario> scenarios,
+        List<String> contenders,
+        Timing timing,
+        boolean soak,
+        boolean overload,
+        int cycles,
+        boolean help) {
 
     private static final Set<String> NAMES =
             Set.of("contenders", "rounds", "seconds", "warm-up", "short", "cycles", "help");
@@ -29,7 +35,9 @@ record Options(
         List<String> names = given.getNonOptionArgs();
         boolean soak = names.equals(List.of("soak"));
         boolean overload = names.equals(List.of("overload"));
-List<Scenario> scenarios = soak || overload ? List.of() : select(names.isEmpty() ? (brief ? SHORT_SCENARIOS : List.of("*")) : names);
+        List<Scenario> scenarios = soak || overload
+                ? List.of()
+                : select(names.isEmpty() ? (brief ? SHORT_SCENARIOS : List.of("*")) : names);
         List<String> contenders = List.of(
                 value(given, "contenders", brief ? SHORT_CONTENDERS : "*").split(","));
         if (given.containsOption("contenders") && !overload) {
@@ -63,10 +71,13 @@ List<Scenario> scenarios = soak || overload ? List.of() : select(names.isEmpty()
 
     List<Contender> contendersOf(Scenario scenario) {
         return scenario.contenders().stream()
-                .filter(contender -> wants(contender.name())).toList();
-}
+                .filter(contender -> wants(contender.name()))
+                .toList();
+    }
 
-boolean wants(String contender) { return PatternMatchUtils.simpleMatch(contenders.toArray(String[]::new), contender); }
+    boolean wants(String contender) {
+        return PatternMatchUtils.simpleMatch(contenders.toArray(String[]::new), contender);
+    }
 
     private static List<Scenario> select(List<String> names) {
         return names.stream().flatMap(name -> named(name).stream()).distinct().toList();

@@ -151,8 +151,15 @@ final class Scenarios {
                     USUAL.on(Topology.NONE),
                     List.of(NO_LIMITER, Ours.inMemory(FILTER), Peer.BUCKET4J_LOCAL.behindFilter()),
                     Goal.timesNoLimiter(0.9)),
-            new Scenario("http-adaptive", "HTTP, adaptive concurrency with no overload, 64 connections", Comparison.HTTP, USUAL.on(Topology.NONE), List.of(NO_LIMITER, Ours.adaptive()), Goal.timesNoLimiter(0.97)),
-new Scenario("http-flood",
+            new Scenario(
+                    "http-adaptive",
+                    "HTTP, adaptive concurrency with no overload, 64 connections",
+                    Comparison.HTTP,
+                    USUAL.on(Topology.NONE),
+                    List.of(NO_LIMITER, Ours.adaptive()),
+                    Goal.timesNoLimiter(0.97)),
+            new Scenario(
+                    "http-flood",
                     "HTTP, 64 connections on a spent key",
                     Comparison.HTTP,
                     HOT_KEY.asFlood(),

@@ -72,14 +72,24 @@ final class Administration {
             apply(new OverrideChange(target, List.of(), null, settings, by));
         }
         Ban.Id id = target.key() == null ? null : new Ban.Id(target.policy(), target.key());
-        Ban ban = id == null || (setting != null && !BAN_SETTINGS.contains(setting)) ? null : engine.bans().list().inForce(id);
-if (id == null || ban == null) {
-return !settings.isEmpty();
-}
-// With its usage still spent, a banned caller's next request would ban it again.
-boolean resets = policy != null && !ban.isBlock();
-changeBan(() -> (!resets || engine.reset(requireNonNull(policy), engine.keyStates().find(id.key()))) && engine.bans().lift(id), target, "any block removed", by);
-return true;
+        Ban ban = id == null || (setting != null && !BAN_SETTINGS.contains(setting))
+                ? null
+                : engine.bans().list().inForce(id);
+        if (id == null || ban == null) {
+            return !settings.isEmpty();
+        }
+        // With its usage still spent, a banned caller's next request would ban it again.
+        boolean resets = policy != null && !ban.isBlock();
+        changeBan(
+                () -> (!resets
+                                || engine.reset(
+                                        requireNonNull(policy),
+                                        engine.keyStates().find(id.key())))
+                        && engine.bans().lift(id),
+                target,
+                "any block removed",
+                by);
+        return true;
     }
 
     private void changeBan(BooleanSupplier change, OverrideTarget target, String what, String by) {

@@ -34,19 +34,18 @@ public record Ban(long until, int offences, long at, String by) {
     }
 
     /** The ban that one more offence earns. It lasts for at least {@code shortest}. */
-static Ban after(@Nullable Ban last, List<Duration> lengths, long shortest, long now) {
+    static Ban after(@Nullable Ban last, List<Duration> lengths, long shortest, long now) {
         int earlier = last != null && now < last.until + RatePeriod.DAY ? last.offences : 0;
         long length = TimeUnit.MICROSECONDS.convert(lengths.get(Math.min(earlier, lengths.size() - 1)));
-return new Ban(now + Math.max(shortest, length),
-                earlier + 1,
-                now,
-                "");
+        return new Ban(now + Math.max(shortest, length), earlier + 1, now, "");
     }
 
     /** As a block that does not end before another ban does. */
-Ban outlasting(@Nullable Ban other) { return other == null || other.until <= until ? this : new Ban(other.until, 0, at, by); }
+    Ban outlasting(@Nullable Ban other) {
+        return other == null || other.until <= until ? this : new Ban(other.until, 0, at, by);
+    }
 
-public boolean isInForce(long now) {
+    public boolean isInForce(long now) {
         return now < until;
     }
 

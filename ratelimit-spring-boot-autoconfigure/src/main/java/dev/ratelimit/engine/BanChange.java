@@ -24,14 +24,16 @@ public record BanChange(Ban.Id id, long madeAt, Rule rule, Consumer<Ban> onMade,
     }
 
     /** Instances' ideas of the store's clock differ by less. */
-private static final long CLOCK_TOLERANCE = RatePeriod.SECOND;
+    private static final long CLOCK_TOLERANCE = RatePeriod.SECOND;
 
-BanChange(Ban.Id id, long madeAt, Rule rule, Consumer<Ban> onMade) { this(id, madeAt, rule, onMade, new CompletableFuture<>());
+    BanChange(Ban.Id id, long madeAt, Rule rule, Consumer<Ban> onMade) {
+        this(id, madeAt, rule, onMade, new CompletableFuture<>());
     }
 
     /** Puts back a ban that is known from elsewhere, unless there is a later one. */
     public static BanChange restoring(Ban.Id id, Ban ban) {
-        return new BanChange(id, ban.at(), present -> present == null || present.at() < ban.at() ? ban : null, made -> {});
+        return new BanChange(
+                id, ban.at(), present -> present == null || present.at() < ban.at() ? ban : null, made -> {});
     }
 
     /** Null for no change. */

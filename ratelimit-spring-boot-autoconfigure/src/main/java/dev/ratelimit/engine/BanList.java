@@ -28,9 +28,9 @@ public final class BanList {
     private final Map<Ban.Id, Ban> bans = new ConcurrentHashMap<>();
     private final Map<String, Long> incompleteUntil = new ConcurrentHashMap<>();
     /** Changes that somebody asked for have a queue of their own, which no flood of offences can fill or hold up. */
-private final BlockingQueue<BanChange> requested = new LinkedBlockingQueue<>(MAX_UNSENT);
+    private final BlockingQueue<BanChange> requested = new LinkedBlockingQueue<>(MAX_UNSENT);
 
-private final BlockingQueue<BanChange> automatic = new LinkedBlockingQueue<>(MAX_UNSENT);
+    private final BlockingQueue<BanChange> automatic = new LinkedBlockingQueue<>(MAX_UNSENT);
     private final long capacity;
     private final Ticker clock;
 
@@ -72,15 +72,17 @@ private final BlockingQueue<BanChange> automatic = new LinkedBlockingQueue<>(MAX
     }
 
     /** Applies it here at once, and has it stored first, in place of the key's offences that are still waiting. */
-synchronized void applyRequested(BanChange change) {
-automatic.removeIf(earlier -> earlier.id().equals(change.id()));
-apply(change, requested, true);
-}
+    synchronized void applyRequested(BanChange change) {
+        automatic.removeIf(earlier -> earlier.id().equals(change.id()));
+        apply(change, requested, true);
+    }
 
-/** Applies it here at once, and has it stored if that changes anything. */
-public synchronized void applyAutomatic(BanChange change) { apply(change, automatic, false); }
+    /** Applies it here at once, and has it stored if that changes anything. */
+    public synchronized void applyAutomatic(BanChange change) {
+        apply(change, automatic, false);
+    }
 
-private void apply(BanChange change, Queue<BanChange> unsent, boolean evenIfUnchanged) {
+    private void apply(BanChange change, Queue<BanChange> unsent, boolean evenIfUnchanged) {
         Ban next = change.applyTo(bans.get(change.id()));
         boolean kept = next == null || put(change.id(), next);
         if (full != null) {
@@ -104,9 +106,9 @@ private void apply(BanChange change, Queue<BanChange> unsent, boolean evenIfUnch
     /** Takes the store's outcome of a change, unless a later change of the key is on its way. */
     public synchronized void settle(BanChange change, @Nullable Ban stored) {
         if (!requested.remove(change)) {
-automatic.remove(change);
-}
-if (requested.stream().noneMatch(later -> later.id().equals(change.id()))) {
+            automatic.remove(change);
+        }
+        if (requested.stream().noneMatch(later -> later.id().equals(change.id()))) {
             Optional.ofNullable(stored).ifPresentOrElse(ban -> put(change.id(), ban), () -> bans.remove(change.id()));
         }
     }
@@ -127,13 +129,15 @@ if (requested.stream().noneMatch(later -> later.id().equals(change.id()))) {
     }
 
     /** The oldest changes that the store has yet to get. Each stays until it is {@link #settle}d. */
-    public List<BanChange> unsent(int most) { return Stream.concat(requested.stream(), automatic.stream()).limit(most).toList(); }
+    public List<BanChange> unsent(int most) {
+        return Stream.concat(requested.stream(), automatic.stream()).limit(most).toList();
+    }
 
-/** The store has not taken it, so it goes behind the others, whose keys may be on a server that works. */
-public synchronized void postpone(BanChange change) {
-change.stored().complete(false);
-Stream.of(requested, automatic).filter(queue -> queue.remove(change)).forEach(queue -> queue.add(change));
-}
+    /** The store has not taken it, so it goes behind the others, whose keys may be on a server that works. */
+    public synchronized void postpone(BanChange change) {
+        change.stored().complete(false);
+        Stream.of(requested, automatic).filter(queue -> queue.remove(change)).forEach(queue -> queue.add(change));
+    }
 
     /** The task must not block. */
     public void onUnsent(Runnable task) {

@@ -96,9 +96,12 @@ public final class Bans {
         }
         long now = list.now();
         // A client that returned when a shorter ban ended would offend again. A month's quota may be raised meanwhile.
-long shortest = refused.limit().period().calendar() ? 0 : refused.retryIn();
-BanChange change = change(refused.policy(), refused.key(), last -> last != null && last.isInForce(now) ? null : Ban.after(last, lengths, shortest, now));
-list.applyAutomatic(change);
+        long shortest = refused.limit().period().calendar() ? 0 : refused.retryIn();
+        BanChange change = change(
+                refused.policy(),
+                refused.key(),
+                last -> last != null && last.isInForce(now) ? null : Ban.after(last, lengths, shortest, now));
+        list.applyAutomatic(change);
         Ban ban = list.inForce(change.id());
         if (ban != null && ban.until() - now > refused.retryIn()) {
             refused.refuse(refused.remaining(), ban.until() - now, refused.at(), refused.source());
@@ -114,20 +117,30 @@ list.applyAutomatic(change);
     public boolean block(Policy policy, ClientKey key, @Nullable Duration length, String by, boolean replaces) {
         Ban block = Ban.block(list.now(), length, by);
         return await(change(
-                policy, key, present -> replaces ? block : present != null && present.isBlock() && present.until() >= block.until() ? null : block.outlasting(present)));
+                policy,
+                key,
+                present -> replaces
+                        ? block
+                        : present != null && present.isBlock() && present.until() >= block.until()
+                                ? null
+                                : block.outlasting(present)));
     }
 
     /** Ends any ban or block, and forgives the key. Tells whether the store has that. */
     public boolean lift(Ban.Id id) {
         long now = list.now();
-        return await(new BanChange(id, now, present -> present == null || present.until() == 0 ? null : Ban.lifted(now), made -> {}));
+        return await(new BanChange(
+                id, now, present -> present == null || present.until() == 0 ? null : Ban.lifted(now), made -> {}));
     }
 
     /** The same, but a block stays: a captcha must not undo what an operator did. */
     boolean forgive(Policy policy, ClientKey key) {
         long now = list.now();
         return policy.definition().bans().isEmpty()
-                || await(new BanChange(id(policy, key), now, present -> present == null || present.isBlock() ? null : Ban.lifted(now),
+                || await(new BanChange(
+                        id(policy, key),
+                        now,
+                        present -> present == null || present.isBlock() ? null : Ban.lifted(now),
                         made -> {}));
     }
 

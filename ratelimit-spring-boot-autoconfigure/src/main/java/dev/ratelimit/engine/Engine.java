@@ -209,31 +209,38 @@ public final class Engine implements AutoCloseable {
     }
 
     /** Has every instance forget the provider's answer for a key, which it keeps under this name. */
-void invalidate(Policy policy, ClientKey key, String stateName) {
-forgetEverywhere(key, stateName);
-// Again a moment later, when a transaction that made the change has committed.
-if (!timer.isShutdown()) {
-var unused = timer.schedule(() -> {
-forgetEverywhere(key, stateName);
-callbacks.execute(() -> followRenewal(policy, key));
-}, 1, TimeUnit.SECONDS);
-}
-}
+    void invalidate(Policy policy, ClientKey key, String stateName) {
+        forgetEverywhere(key, stateName);
+        // Again a moment later, when a transaction that made the change has committed.
+        if (!timer.isShutdown()) {
+            var unused = timer.schedule(
+                    () -> {
+                        forgetEverywhere(key, stateName);
+                        callbacks.execute(() -> followRenewal(policy, key));
+                    },
+                    1,
+                    TimeUnit.SECONDS);
+        }
+    }
 
-private void forgetEverywhere(ClientKey key, String stateName) {
-keyStates.get(key).limit(stateName).forget(Long.MAX_VALUE);
-if (shared != null) {
-keyStates.notices().publish(new Notice(stateName, keyStates.keyed(key).digest(), shared.now()));
-}
-}
+    private void forgetEverywhere(ClientKey key, String stateName) {
+        keyStates.get(key).limit(stateName).forget(Long.MAX_VALUE);
+        if (shared != null) {
+            keyStates
+                    .notices()
+                    .publish(new Notice(stateName, keyStates.keyed(key).digest(), shared.now()));
+        }
+    }
 
-/** Moves the stored windows to a changed billing day now, which may come before the customer's next request. */
-private void followRenewal(Policy policy, ClientKey key) {
-var unused = PendingLimits.resolve(policy.charges(Action.PEEK, key, 1, ExpressionRoot.empty(), keyStates))
-.thenAccept(charges -> charges.stream().filter(charge -> charge.limit().period().calendar()).forEach(charge -> {
-var unusedToo = store.apply(new Charge(Action.SETTLE, charge.limit(), charge.state(), 0));
-}));
-}
+    /** Moves the stored windows to a changed billing day now, which may come before the customer's next request. */
+    private void followRenewal(Policy policy, ClientKey key) {
+        var unused = PendingLimits.resolve(policy.charges(Action.PEEK, key, 1, ExpressionRoot.empty(), keyStates))
+                .thenAccept(charges -> charges.stream()
+                        .filter(charge -> charge.limit().period().calendar())
+                        .forEach(charge -> {
+                            var unusedToo = store.apply(new Charge(Action.SETTLE, charge.limit(), charge.state(), 0));
+                        }));
+    }
 
     /** The policies by which a name that code gives is checked. */
     public void usePolicies(PolicyRegistry registry) {

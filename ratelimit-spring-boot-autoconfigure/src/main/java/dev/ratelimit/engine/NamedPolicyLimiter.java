@@ -1,7 +1,6 @@
 package dev.ratelimit.engine;
 
 import static java.util.Objects.requireNonNull;
-
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -119,16 +118,17 @@ public final class NamedPolicyLimiter implements RateLimiter {
     }
 
     /** Refuses text that would name everybody, or nobody. */
-private String oneCaller(String name, @Nullable String key) {
-if (key == null || key.isBlank()) {
-throw new IllegalArgumentException("The key is blank.");
-}
-Expression counted = engine.enabled() ? policies.get(name).keyExpression() : null;
-if (counted != null && (counted.hasSeveralParts() || (counted.is("global") && !key.equals("global")))) {
-throw new IllegalArgumentException("The policy '" + name + "' counts by " + counted + ", so no text names one of its callers.");
-}
-return key;
-}
+    private String oneCaller(String name, @Nullable String key) {
+        if (key == null || key.isBlank()) {
+            throw new IllegalArgumentException("The key is blank.");
+        }
+        Expression counted = engine.enabled() ? policies.get(name).keyExpression() : null;
+        if (counted != null && (counted.hasSeveralParts() || (counted.is("global") && !key.equals("global")))) {
+            throw new IllegalArgumentException(
+                    "The policy '" + name + "' counts by " + counted + ", so no text names one of its callers.");
+        }
+        return key;
+    }
 
     /** Text that spells an address means that address too, wherever the policy can count by one. */
     private boolean forEachMeaning(String name, @Nullable String key, BiPredicate<Policy, ClientKey> action) {
@@ -205,9 +205,11 @@ return key;
         Policy policy = policies.get(name);
         ProviderCache provider = policy.provider();
         if (provider == null) {
-throw new IllegalArgumentException("The policy '" + policy.name() + "' has no provider, so nothing is cached.");
-}
-engine.invalidate(policy, requireNonNull(policy.keyNamed(oneCaller(name, key), ipv6Prefix)), provider.stateName());
+            throw new IllegalArgumentException(
+                    "The policy '" + policy.name() + "' has no provider, so nothing is cached.");
+        }
+        engine.invalidate(
+                policy, requireNonNull(policy.keyNamed(oneCaller(name, key), ipv6Prefix)), provider.stateName());
     }
 
     private List<PolicyCharge> charges(Action action, String name, @Nullable String text, long cost) {

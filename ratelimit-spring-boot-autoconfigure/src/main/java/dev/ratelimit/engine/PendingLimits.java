@@ -35,8 +35,10 @@ record PendingLimits(Supplier<CompletableFuture<Void>> lookUp, Supplier<List<Pol
             return completedFuture(charges);
         }
         // A caller that another limit is refusing must not reach the database with each key that it invents.
-boolean refused = charges.stream().anyMatch(charge -> charge.isEnforced() && charge.state().isWaitingOutARefusal());
-return CompletableFuture.allOf(charges.stream().filter(charge -> !refused)
+        boolean refused = charges.stream()
+                .anyMatch(charge -> charge.isEnforced() && charge.state().isWaitingOutARefusal());
+        return CompletableFuture.allOf(charges.stream()
+                        .filter(charge -> !refused)
                         .flatMap(charge -> Stream.ofNullable(charge.pendingLimits()))
                         .map(pending -> pending.lookUp.get())
                         .toArray(CompletableFuture<?>[]::new))

@@ -233,12 +233,14 @@ public final class Policy {
         }
         long now = states.now();
         ProviderCache.Entry provided = provider.entry(state);
-if (provided.isAnswered() && provider.refreshIfDue(this, resolved, state, provided, now).isDone()) {
+        if (provided.isAnswered()
+                && provider.refreshIfDue(this, resolved, state, provided, now).isDone()) {
             return chargesAsProvided(action, resolved, state, provided, ofPlan, amount);
         }
         PolicyCharge standIn = limits.charge(this, action, resolved, state, Limit.UNLIMITED, amount);
-        standIn.settlement().pendingLimits =
-                new PendingLimits(() -> provider.refreshIfDue(this, resolved, state, provided, now), () -> chargesAsProvided(action, resolved, state, provided, ofPlan, amount));
+        standIn.settlement().pendingLimits = new PendingLimits(
+                () -> provider.refreshIfDue(this, resolved, state, provided, now),
+                () -> chargesAsProvided(action, resolved, state, provided, ofPlan, amount));
         return List.of(standIn);
     }
 

@@ -45,7 +45,7 @@ public final class ProviderCache {
 
     private static final int MAX_QUEUED = 1_000;
     private static final int MOST_UNKNOWN_A_SECOND = 200;
-private static final int LONGEST_KEY = 4_096;
+    private static final int LONGEST_KEY = 4_096;
     private static final long RETRY_AFTER = RatePeriod.SECOND;
 
     /** How long a customer's answer is kept without a request, in case the provider is failing by the next. */
@@ -68,10 +68,10 @@ private static final int LONGEST_KEY = 4_096;
     /** Whether the latest look-up failed or was slow, so that a key with an answer should not wait for another. */
     private volatile boolean failing;
 
-/** The new keys that the provider has not known, in the second that began then. */
-private final AtomicInteger unknown = new AtomicInteger();
+    /** The new keys that the provider has not known, in the second that began then. */
+    private final AtomicInteger unknown = new AtomicInteger();
 
-private long unknownSince;
+    private long unknownSince;
 
     public ProviderCache(Supplier<LimitProvider> provider, Duration ttl, PolicyDefinition definition) {
         this.provider = provider;
@@ -86,23 +86,27 @@ private long unknownSince;
         return stateName;
     }
 
-    Entry entry(KeyState key) { return key.limit(stateName).part(Entry.class, Entry::new); }
+    Entry entry(KeyState key) {
+        return key.limit(stateName).part(Entry.class, Entry::new);
+    }
 
-/** Returns what a request should wait for first, which may be complete. */
-CompletableFuture<Void> refreshIfDue(Policy policy, ClientKey key, KeyState state, Entry entry, long now) {
-if (now >= entry.refreshAt && key.kind() != ClientKey.Kind.DIGEST && (entry.answered || !hasMetTooManyUnknown(now))) {
-entry.refresh(policy, key.text(), state.limit(stateName), now);
-}
-return entry.answered && (now < entry.expiresAt || failing) ? Store.DONE : entry.awaited;
-}
+    /** Returns what a request should wait for first, which may be complete. */
+    CompletableFuture<Void> refreshIfDue(Policy policy, ClientKey key, KeyState state, Entry entry, long now) {
+        if (now >= entry.refreshAt
+                && key.kind() != ClientKey.Kind.DIGEST
+                && (entry.answered || !hasMetTooManyUnknown(now))) {
+            entry.refresh(policy, key.text(), state.limit(stateName), now);
+        }
+        return entry.answered && (now < entry.expiresAt || failing) ? Store.DONE : entry.awaited;
+    }
 
-private synchronized boolean hasMetTooManyUnknown(long now) {
-if (Math.abs(now - unknownSince) > RatePeriod.SECOND) {
-unknownSince = now;
-unknown.set(0);
-}
-return unknown.get() >= MOST_UNKNOWN_A_SECOND;
-}
+    private synchronized boolean hasMetTooManyUnknown(long now) {
+        if (Math.abs(now - unknownSince) > RatePeriod.SECOND) {
+            unknownSince = now;
+            unknown.set(0);
+        }
+        return unknown.get() >= MOST_UNKNOWN_A_SECOND;
+    }
 
     /** What is cached for the key that has this state, if anything. */
     @Nullable
@@ -158,8 +162,6 @@ return unknown.get() >= MOST_UNKNOWN_A_SECOND;
             return allowance;
         }
 
-        
-
         private synchronized void refresh(Policy policy, String key, LimitState state, long now) {
             if (lookingUp || now < refreshAt) {
                 return;
@@ -190,7 +192,7 @@ return unknown.get() >= MOST_UNKNOWN_A_SECOND;
                 answer = key.length() > LONGEST_KEY ? null : provider.get().find(policyName, key);
                 EnforcedAllowance found = read(answer, policy);
                 failing = false;
-unknown.addAndGet(answer == null && !answered ? 1 : 0);
+                unknown.addAndGet(answer == null && !answered ? 1 : 0);
                 state.keepFor(found == null ? ttl : Math.max(ttl, KEPT_FOR));
                 accept(found, askedAt);
                 state.updateWeight();

@@ -52,9 +52,11 @@ public record Expression(
     }
 
     /** Whether it is a list, as a composite key is. */
-public boolean hasSeveralParts() { return text.startsWith("{") && text.contains(","); }
+    public boolean hasSeveralParts() {
+        return text.startsWith("{") && text.contains(",");
+    }
 
-/** Whether it gives the same value every time. */
+    /** Whether it gives the same value every time. */
     public boolean isConstant() {
         return names.isEmpty() && variables.isEmpty() && !callsOut;
     }

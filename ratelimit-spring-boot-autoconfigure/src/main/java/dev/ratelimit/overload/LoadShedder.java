@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class LoadShedder {
 
     /** Up to this share of an operator's limit everything passes. */
-private static final double FREE_SHARE = 0.7;
+    private static final double FREE_SHARE = 0.7;
 
     /** Below this load even the very last place passes, so that nothing stands idle. */
     private static final double LOWEST_LOAD = 0.6;
@@ -32,9 +32,9 @@ private static final double FREE_SHARE = 0.7;
 
     private double cutoff;
     private double cutoffMovedAt;
-private double comparedLoad;
-private double comparedAt;
-private boolean draining;
+    private double comparedLoad;
+    private double comparedAt;
+    private boolean draining;
     private volatile double fixedLimit = Double.NaN;
     private volatile boolean shedding;
 
@@ -82,9 +82,9 @@ private boolean draining;
         double load = Math.max((adaptive.inFlight() + 0.5) / limit, queueLoad);
         moveCutoff(load, now);
         boolean admitted = load < highestLoadFor(ranking.place(keyHash, priority, now));
-if (!Double.isNaN(fixedLimit)) {
-admitted = adaptive.inFlight() < (admitted ? fixedLimit : FREE_SHARE * fixedLimit);
-}
+        if (!Double.isNaN(fixedLimit)) {
+            admitted = adaptive.inFlight() < (admitted ? fixedLimit : FREE_SHARE * fixedLimit);
+        }
         if (!admitted) {
             adaptive.shed(now);
         }
@@ -92,24 +92,25 @@ admitted = adaptive.inFlight() < (admitted ? fixedLimit : FREE_SHARE * fixedLimi
     }
 
     private double currentLimit() {
-        return Double.isNaN(fixedLimit) ? adaptive.limit() : fixedLimit * (1 + FREE_SHARE) / 2; }
+        return Double.isNaN(fixedLimit) ? adaptive.limit() : fixedLimit * (1 + FREE_SHARE) / 2;
+    }
 
     private double highestLoadFor(Ranking.Place place) {
         // A class that is all before the cutoff always passes. If it alone is too much, the cutoff moves into it.
-if (place.endOfClass() < Math.min(0.9, cutoff)) {
-return Double.POSITIVE_INFINITY;
-}
+        if (place.endOfClass() < Math.min(0.9, cutoff)) {
+            return Double.POSITIVE_INFINITY;
+        }
         return Math.max(LOWEST_LOAD, 1 + 0.75 * (cutoff - place.before()) / cutoff);
     }
 
     /** Slowly beside the latency, by which its effect is delayed; and not while a backlog is draining already. */
-private void moveCutoff(double load, double now) {
-if (now - comparedAt > 0.1) {
-draining = load > 2 && load < 0.97 * comparedLoad;
-comparedLoad = load;
-comparedAt = now;
-}
-cutoffMovedAt = draining ? now : cutoffMovedAt;
+    private void moveCutoff(double load, double now) {
+        if (now - comparedAt > 0.1) {
+            draining = load > 2 && load < 0.97 * comparedLoad;
+            comparedLoad = load;
+            comparedAt = now;
+        }
+        cutoffMovedAt = draining ? now : cutoffMovedAt;
         double elapsed = Math.min(0.5, (now - cutoffMovedAt) / Math.max(0.2, 5 * adaptive.latency()));
         cutoffMovedAt = now;
         cutoff = Math.min(1, Math.max(0.02, cutoff * Math.exp(elapsed * Math.max(-1, 1 - load))));

@@ -51,30 +51,32 @@ final class BanExchange {
     }
 
     /** Stores some changes, and reads all of the others'. Tells whether more can be stored straight away. */
-synchronized boolean exchange() {
-catchUpWithLosses();
-List<BanChange> changes = new ArrayList<>(list.unsent(MOST_WRITTEN));
-List<BanChange> restoring = lost.stream().limit(redis.status().degraded() ? 0 : MOST_WRITTEN - changes.size()).toList();
-changes.addAll(restoring);
-Map<BanChange, Optional<Ban>> outcomes = new LinkedHashMap<>();
-for (BanChange change : changes) {
-try {
-outcomes.put(change, Optional.ofNullable(store(change)));
-} catch (CompletionException unusable) {
-list.postpone(change);
-}
-}
-try {
-for (boolean more = updateDirectory(outcomes); more; ) {
-more = updateDirectory(Map.of());
-}
-} catch (CompletionException unusable) {
-outcomes.keySet().forEach(list::postpone);
-return false;
-}
-restoring.stream().filter(outcomes::containsKey).forEach(lost::remove);
-return !outcomes.isEmpty() && (!lost.isEmpty() || !list.unsent(1).isEmpty());
-}
+    synchronized boolean exchange() {
+        catchUpWithLosses();
+        List<BanChange> changes = new ArrayList<>(list.unsent(MOST_WRITTEN));
+        List<BanChange> restoring = lost.stream()
+                .limit(redis.status().degraded() ? 0 : MOST_WRITTEN - changes.size())
+                .toList();
+        changes.addAll(restoring);
+        Map<BanChange, Optional<Ban>> outcomes = new LinkedHashMap<>();
+        for (BanChange change : changes) {
+            try {
+                outcomes.put(change, Optional.ofNullable(store(change)));
+            } catch (CompletionException unusable) {
+                list.postpone(change);
+            }
+        }
+        try {
+            for (boolean more = updateDirectory(outcomes); more; ) {
+                more = updateDirectory(Map.of());
+            }
+        } catch (CompletionException unusable) {
+            outcomes.keySet().forEach(list::postpone);
+            return false;
+        }
+        restoring.stream().filter(outcomes::containsKey).forEach(lost::remove);
+        return !outcomes.isEmpty() && (!lost.isEmpty() || !list.unsent(1).isEmpty());
+    }
 
     private void catchUpWithLosses() {
         for (DataLoss loss : redis.losses()) {
@@ -92,14 +94,15 @@ return !outcomes.isEmpty() && (!lost.isEmpty() || !list.unsent(1).isEmpty());
     }
 
     /** Puts what has been stored in the directory, and reads on in that. Tells whether there is more to read. */
-private boolean updateDirectory(Map<BanChange, Optional<Ban>> outcomes) {
-List<String> arguments = new ArrayList<>(List.of(Long.toString(position)));
-outcomes.forEach((change, outcome) -> outcome.ifPresent(ban -> arguments.addAll(List.of(change.id().key() + " " + change.id().policy(), Long.toString(ban.keptUntil()), text(ban)))));
-List<String> reply = redis.run(DIRECTORY, DIRECTORY_KEYS, arguments.toArray(String[]::new));
-outcomes.forEach((change, outcome) -> {
-list.settle(change, outcome.orElse(null));
-change.stored().complete(true);
-});
+    private boolean updateDirectory(Map<BanChange, Optional<Ban>> outcomes) {
+        List<String> arguments = new ArrayList<>(List.of(Long.toString(position)));
+        outcomes.forEach((change, outcome) -> outcome.ifPresent(ban -> arguments.addAll(
+                List.of(change.id().key() + " " + change.id().policy(), Long.toString(ban.keptUntil()), text(ban)))));
+        List<String> reply = redis.run(DIRECTORY, DIRECTORY_KEYS, arguments.toArray(String[]::new));
+        outcomes.forEach((change, outcome) -> {
+            list.settle(change, outcome.orElse(null));
+            change.stored().complete(true);
+        });
         for (int i = 1; i < reply.size(); i += 2) {
             String[] id = reply.get(i).split(" ", 2);
             list.learn(new Ban.Id(id[1], KeyDigest.parse(id[0])), read(reply.get(i + 1)));

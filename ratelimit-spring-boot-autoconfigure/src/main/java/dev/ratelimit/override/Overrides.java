@@ -80,7 +80,7 @@ public final class Overrides implements AutoCloseable {
         if (bans != null && !poller.isShutdown() && !bansDue.getAndSet(true)) {
             poller.execute(() -> {
                 bansDue.set(false);
-exchangeBans();
+                exchangeBans();
             });
         }
     }
@@ -155,32 +155,39 @@ exchangeBans();
             notices.exchange();
         }
         exchangeBans();
-removeSupersededBlocks();
-}
+        removeSupersededBlocks();
+    }
 
-/** A part at a time, so that a flood of bans leaves the thread free for overrides. */
-private void exchangeBans() {
-if (bans != null && bans.exchange()) {
-sendBansSoon();
-}
-}
+    /** A part at a time, so that a flood of bans leaves the thread free for overrides. */
+    private void exchangeBans() {
+        if (bans != null && bans.exchange()) {
+            sendBansSoon();
+        }
+    }
 
-/** A block of format 1 stays in the hash, for instances that have not been upgraded, until it is lifted or replaced. */
-private void removeSupersededBlocks() {
-List<String> superseded = formerBlocks.stream().filter(block -> {
-Ban known = engine.bans().list().all().get(idOf(block));
-return known != null && known.at() > block.at().toEpochMilli() * RatePeriod.MILLISECOND;
-}).map(block -> StoredFormat.field(block.target(), OverrideSetting.Block.NAME)).toList();
-try {
-if (!superseded.isEmpty()) {
-apply(fields -> superseded.forEach(fields::remove));
-}
-} catch (NotStoredException unconfirmed) {
-// They are still listed, so the next poll tries again.
-}
-}
+    /**
+     * A block of format 1 stays in the hash, for instances that have not been upgraded, until it is lifted or replaced.
+     */
+    private void removeSupersededBlocks() {
+        List<String> superseded = formerBlocks.stream()
+                .filter(block -> {
+                    Ban known = engine.bans().list().all().get(idOf(block));
+                    return known != null && known.at() > block.at().toEpochMilli() * RatePeriod.MILLISECOND;
+                })
+                .map(block -> StoredFormat.field(block.target(), OverrideSetting.Block.NAME))
+                .toList();
+        try {
+            if (!superseded.isEmpty()) {
+                apply(fields -> superseded.forEach(fields::remove));
+            }
+        } catch (NotStoredException unconfirmed) {
+            // They are still listed, so the next poll tries again.
+        }
+    }
 
-private static Ban.Id idOf(PolicyOverride block) { return new Ban.Id(block.target().policy(), requireNonNull(block.target().key())); }
+    private static Ban.Id idOf(PolicyOverride block) {
+        return new Ban.Id(block.target().policy(), requireNonNull(block.target().key()));
+    }
 
     private void copyToBans(PolicyOverride block) {
         Instant until = block.until();
@@ -250,7 +257,7 @@ private static Ban.Id idOf(PolicyOverride block) { return new Ban.Id(block.targe
             notices.send();
         }
         if (bans != null && !engine.bans().list().unsent(1).isEmpty()) {
-bans.exchange();
-}
+            bans.exchange();
+        }
     }
 }

@@ -44,7 +44,9 @@ final class StoredFormat {
     static long countForCallers(Map<String, String> fields) {
         return fields.keySet().stream()
                 .map(FIELD::matcher)
-                .filter(name -> name.matches() && !name.group(2).equals(WHOLE_POLICY) && !name.group(3).equals(OverrideSetting.Block.NAME))
+                .filter(name -> name.matches()
+                        && !name.group(2).equals(WHOLE_POLICY)
+                        && !name.group(3).equals(OverrideSetting.Block.NAME))
                 .count();
     }
 

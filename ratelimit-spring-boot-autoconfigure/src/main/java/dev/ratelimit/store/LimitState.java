@@ -93,12 +93,12 @@ public final class LimitState {
     }
 
     /** Whether this instance has refused the key, and told it a wait that has yet to pass. */
-public boolean isWaitingOutARefusal() {
-RecentEvents known = events;
-return known != null && known.isRefusedAt(key.owner().now());
-}
+    public boolean isWaitingOutARefusal() {
+        RecentEvents known = events;
+        return known != null && known.isRefusedAt(key.owner().now());
+    }
 
-public RecentEvents events() {
+    public RecentEvents events() {
         RecentEvents known = events;
         return known != null ? known : create(() -> events, () -> events = new RecentEvents());
     }

@@ -50,9 +50,11 @@ public final class RecentEvents {
         return early;
     }
 
-    boolean isRefusedAt(long time) { return time < retryAt; }
+    boolean isRefusedAt(long time) {
+        return time < retryAt;
+    }
 
-private boolean covers(long until, Charge charge) {
+    private boolean covers(long until, Charge charge) {
         return charge.at < until && charge.limit().count() == count;
     }
 

@@ -69,8 +69,7 @@ class FleetTest {
                     assertThat(a.read("").<List<Object>>read("fleet.instances")).hasSize(2));
 
             redis.kill();
-            await().untilAsserted(() ->
-                    assertThat(a.read("").jsonString()).contains("this instance's figures alone"));
+            await().untilAsserted(() -> assertThat(a.read("").jsonString()).contains("this instance's figures alone"));
             assertThat(a.read("/users").<Integer>read("fleet.allowed")).isEqualTo(1);
         }
     }

@@ -189,7 +189,9 @@ class BansTest {
                     .with("management.endpoints.web.exposure.include=ratelimit", "ratelimit.admin.enabled=true")
                     .policy("login", "limit=1/15m", "ban=1h, 6h, 24h")
                     .policy("brief", "limit=1/s", "ban=2s,1h")
-                    .policy("daily", "limit=1/d", "ban=1h").policy("everyone", "limit=9/h", "key=global").policy("plain", "limit=1000/h")
+                    .policy("daily", "limit=1/d", "ban=1h")
+                    .policy("everyone", "limit=9/h", "key=global")
+                    .policy("plain", "limit=1000/h")
                     .policy(
                             "guarded",
                             "paths=/login",
@@ -260,19 +262,21 @@ class BansTest {
         }
 
         @Test
-void aShortBlockOverALongBanSurvivesAResetAndNoBanEndsBeforeTheLimitHasRoom() {
-offend("daily");
-assertThat(limiter.tryAcquire("daily", key).retryAfter().orElseThrow()).isGreaterThan(Duration.ofHours(23));
+        void aShortBlockOverALongBanSurvivesAResetAndNoBanEndsBeforeTheLimitHasRoom() {
+            offend("daily");
+            assertThat(limiter.tryAcquire("daily", key).retryAfter().orElseThrow())
+                    .isGreaterThan(Duration.ofHours(23));
 
-limiter.block("daily", key, Duration.ofMinutes(1));
-limiter.reset("daily", key);
+            limiter.block("daily", key, Duration.ofMinutes(1));
+            limiter.reset("daily", key);
 
-assertThat(limiter.tryAcquire("daily", key).allowed()).isFalse();
-assertThatThrownBy(() -> limiter.block("everyone", key, Duration.ofHours(1))).hasMessageContaining("counts by global");
-}
+            assertThat(limiter.tryAcquire("daily", key).allowed()).isFalse();
+            assertThatThrownBy(() -> limiter.block("everyone", key, Duration.ofHours(1)))
+                    .hasMessageContaining("counts by global");
+        }
 
-@Test
-void correctLoginsThatArriveTogetherEarnNoBanAndWrongOnesDo() {
+        @Test
+        void correctLoginsThatArriveTogetherEarnNoBanAndWrongOnesDo() {
             List<Integer> together = Stream.generate(
                             () -> app.sendAsync("GET", "/login?right=true", null, "X-API-Key", key))
                     .limit(12)

@@ -82,7 +82,8 @@ class LimitProviderTest {
                         "ratelimit.admin.enabled=true")
                 .with("management.endpoints.web.exposure.include=ratelimit")
                 .policy("api", "paths=/api", "key=apiKey", "limit=2/m, 10/month", "provider=contracts")
-                .policy("addresses", "paths=/api", "key=ip", "limit=3/h", "when=ip == '203.0.113.66'").policy("brief", "limit=2/m, 10/month", "provider=contracts", "provider-ttl=1s")
+                .policy("addresses", "paths=/api", "key=ip", "limit=3/h", "when=ip == '203.0.113.66'")
+                .policy("brief", "limit=2/m, 10/month", "provider=contracts", "provider-ttl=1s")
                 .policy("strict", "limit=2/m", "provider=Contracts", "on-failure=closed")
                 .policy("tiers", "limit=2/m", "provider=contracts", "plans.pro.limit=50/m", "plans.pro.concurrency=2")
                 .policy("captcha", "paths=/guarded", "limit=1/h")
@@ -162,28 +163,32 @@ class LimitProviderTest {
     }
 
     @Test
-void inventedKeysFromAnAddressThatIsBeingRefusedNeverReachTheDatabase() {
-List<Integer> statuses = IntStream.range(0, 40).mapToObj(i -> servlet.get("/api", "X-API-Key", customer + i, "X-Forwarded-For", "203.0.113.66").statusCode()).toList();
+    void inventedKeysFromAnAddressThatIsBeingRefusedNeverReachTheDatabase() {
+        List<Integer> statuses = IntStream.range(0, 40)
+                .mapToObj(i -> servlet.get("/api", "X-API-Key", customer + i, "X-Forwarded-For", "203.0.113.66")
+                        .statusCode())
+                .toList();
 
-assertThat(statuses.subList(3, 40)).containsOnly(429);
-assertThat(lookUps.keySet()).filteredOn(key -> key.startsWith(customer)).hasSize(4);
-}
+        assertThat(statuses.subList(3, 40)).containsOnly(429);
+        assertThat(lookUps.keySet()).filteredOn(key -> key.startsWith(customer)).hasSize(4);
+    }
 
-@Test
-void aChangedBillingDayRenewsTheQuotaEvenIfNoRequestComesBeforeIt() {
-ZonedDateTime now = ZonedDateTime.now(ZoneOffset.UTC);
-contracts.put(customer, Limits.of("5/month").renewingFrom(now.minusDays(9)));
-awaitLimits("api");
-limiter.tryAcquire("api", customer, 5);
+    @Test
+    void aChangedBillingDayRenewsTheQuotaEvenIfNoRequestComesBeforeIt() {
+        ZonedDateTime now = ZonedDateTime.now(ZoneOffset.UTC);
+        contracts.put(customer, Limits.of("5/month").renewingFrom(now.minusDays(9)));
+        awaitLimits("api");
+        limiter.tryAcquire("api", customer, 5);
 
-contracts.put(customer, Limits.of("5/month").renewingFrom(now.plusSeconds(4)));
-limiter.invalidate("api", customer);
+        contracts.put(customer, Limits.of("5/month").renewingFrom(now.plusSeconds(4)));
+        limiter.invalidate("api", customer);
 
-await().pollDelay(Duration.ofSeconds(4)).until(() -> limiter.usage("api", customer).get(0).used() == 0);
-}
+        await().pollDelay(Duration.ofSeconds(4))
+                .until(() -> limiter.usage("api", customer).get(0).used() == 0);
+    }
 
-@Test
-void anUpgradeReachesEveryInstanceAndKeepsTheUsage() {
+    @Test
+    void anUpgradeReachesEveryInstanceAndKeepsTheUsage() {
         contracts.put(customer, Limits.of("5/month"));
         awaitLimits("api");
         limiter.tryAcquire("api", customer, 5);

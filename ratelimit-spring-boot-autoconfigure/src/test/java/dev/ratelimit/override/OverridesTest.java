@@ -88,7 +88,8 @@ class OverridesTest {
             RateLimiter limiter = later.getBean(RateLimiter.class);
             assertThat(limiter.tryAcquire("search", "abuser").resetAt()).isEqualTo("2100-01-01T00:00:00Z");
             limiter.unblock("search", "abuser");
-await().untilAsserted(() -> assertThat(redis.hkeys(hash)).hasSize(4).noneMatch(field -> field.endsWith(":block")));
+            await().untilAsserted(() ->
+                    assertThat(redis.hkeys(hash)).hasSize(4).noneMatch(field -> field.endsWith(":block")));
         });
         instance.run(last -> assertThat(last.getBean(RateLimiter.class)
                         .tryAcquire("search", "abuser")

@@ -83,11 +83,15 @@ public final class Ours {
     }
 
     /** With no overload it must admit everything. */
-public static Contender adaptive() {
-return contender("ours-adaptive", EntryPoint.FILTER, Admits.ALL, allowance -> Map.of(USER + "concurrency", "adaptive", "ratelimit.store", "memory"));
-}
+    public static Contender adaptive() {
+        return contender(
+                "ours-adaptive",
+                EntryPoint.FILTER,
+                Admits.ALL,
+                allowance -> Map.of(USER + "concurrency", "adaptive", "ratelimit.store", "memory"));
+    }
 
-public static Contender cost() {
+    public static Contender cost() {
         return contender("ours-cost", EntryPoint.BEAN_COSTING_TWO, Admits.exactly(Setup.TIGHT / 2), Ours::limit);
     }
 

@@ -1,7 +1,5 @@
 package dev.ratelimit.web.servlet;
 
-import java.util.StringTokenizer;
-
 import jakarta.servlet.ReadListener;
 import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.http.HttpServletRequest;
@@ -20,6 +18,7 @@ import java.util.Enumeration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringTokenizer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.MediaType;
 import org.springframework.util.LinkedMultiValueMap;
@@ -33,9 +32,9 @@ import org.springframework.util.StringUtils;
 final class FormRequest extends HttpServletRequestWrapper {
 
     /** Containers stop at so many too. */
-private static final int MAX_FIELDS = 10_000;
+    private static final int MAX_FIELDS = 10_000;
 
-private final int maxBytes;
+    private final int maxBytes;
     private boolean bodyTaken;
     private @Nullable BufferedReader reader;
     private @Nullable ServletInputStream replay;
@@ -64,14 +63,18 @@ private final int maxBytes;
         }
         replay = new Replay(new SequenceInputStream(new ByteArrayInputStream(start), original), original, start.length);
         // A mock request gives the form's fields whether or not its body has been read.
-int inQuery = StringUtils.tokenizeToStringArray(getQueryString(), "&").length;
-if (start.length <= maxBytes && super.getParameterMap().values().stream().mapToInt(values -> values.length).sum() <= inQuery) {
-StringTokenizer pairs = new StringTokenizer(new String(start, charset()), "&");
-for (int i = 0; i < MAX_FIELDS && pairs.hasMoreTokens(); i++) {
-add(pairs.nextToken().split("=", 2));
-}
-}
-}
+        int inQuery = StringUtils.tokenizeToStringArray(getQueryString(), "&").length;
+        if (start.length <= maxBytes
+                && super.getParameterMap().values().stream()
+                                .mapToInt(values -> values.length)
+                                .sum()
+                        <= inQuery) {
+            StringTokenizer pairs = new StringTokenizer(new String(start, charset()), "&");
+            for (int i = 0; i < MAX_FIELDS && pairs.hasMoreTokens(); i++) {
+                add(pairs.nextToken().split("=", 2));
+            }
+        }
+    }
 
     private void add(String[] sides) {
         try {
@@ -108,12 +111,12 @@ add(pairs.nextToken().split("=", 2));
     @Override
     public Map<String, String[]> getParameterMap() {
         if (fields.isEmpty()) {
-return super.getParameterMap();
-}
-// Joined each time, since a forward adds parameters of its own.
-Map<String, String[]> all = new LinkedHashMap<>(super.getParameterMap());
-fields.keySet().forEach(name -> all.put(name, getParameterValues(name)));
-return Collections.unmodifiableMap(all);
+            return super.getParameterMap();
+        }
+        // Joined each time, since a forward adds parameters of its own.
+        Map<String, String[]> all = new LinkedHashMap<>(super.getParameterMap());
+        fields.keySet().forEach(name -> all.put(name, getParameterValues(name)));
+        return Collections.unmodifiableMap(all);
     }
 
     @Override
@@ -124,7 +127,9 @@ return Collections.unmodifiableMap(all);
     @Override
     public String @Nullable [] getParameterValues(String name) {
         List<String> posted = fields.get(name);
-return posted == null ? super.getParameterValues(name) : StringUtils.concatenateStringArrays(super.getParameterValues(name), posted.toArray(String[]::new));
+        return posted == null
+                ? super.getParameterValues(name)
+                : StringUtils.concatenateStringArrays(super.getParameterValues(name), posted.toArray(String[]::new));
     }
 
     @Override

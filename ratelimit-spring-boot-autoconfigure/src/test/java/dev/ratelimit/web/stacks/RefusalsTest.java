@@ -154,9 +154,11 @@ class RefusalsTest {
 
         final List<Map<String, String>> traces = new CopyOnWriteArrayList<>();
 
-        List<Map<String, String>> traces() { return traces; }
+        List<Map<String, String>> traces() {
+            return traces;
+        }
 
-@GetMapping("/books/{id}")
+        @GetMapping("/books/{id}")
         String book() {
             return "ok";
         }
