@@ -30,6 +30,8 @@
     <spring-boot.run.skip>true</spring-boot.run.skip>
     <!-- Tests are short-lived: the quick compiler alone finishes them sooner. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+    <!-- .ci/run runs these too. -->
+    <excludedGroups>slow</excludedGroups>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.*</errorprone.flags>
   </properties>
 

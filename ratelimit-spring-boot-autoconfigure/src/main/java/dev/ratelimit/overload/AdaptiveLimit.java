@@ -95,6 +95,9 @@ final class AdaptiveLimit {
         if (!leave(itsGeneration)) {
             return;
         }
+        if (search != null && search.interval().isFarQuicker(took)) {
+            return;
+        }
         interval().complete(took, ahead);
         if (search != null) {
             if (!search.check(now, inFlight())) {

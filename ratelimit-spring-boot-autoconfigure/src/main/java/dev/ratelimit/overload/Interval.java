@@ -11,6 +11,8 @@ final class Interval {
 
     private double ended;
     private double busyTime;
+    private int allCompleted;
+    private double allLatencies;
     private double totalAhead;
     private double latencies;
     private double squaredLatencies;
@@ -34,6 +36,15 @@ final class Interval {
         latencies += latency;
         squaredLatencies += latency * latency;
         fastest = Math.min(fastest, latency);
+    }
+
+    /**
+     * Notes a latency, and tells whether it is far below the mean so far. Such a request waited for nothing, and its route's
+     * throughput only follows how much is being admitted.
+     */
+    boolean isFarQuicker(double latency) {
+        allLatencies += latency;
+        return latency < allLatencies / ++allCompleted / 5;
     }
 
     double length() {

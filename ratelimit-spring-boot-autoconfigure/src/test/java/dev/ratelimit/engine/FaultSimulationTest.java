@@ -26,6 +26,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -35,6 +36,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Ten engines on a real Redis that stalls, answers late, is cut off and restarts, at seeded moments. */
 @Timeout(120)
 @Execution(ExecutionMode.CONCURRENT)
+@Tag("slow")
 class FaultSimulationTest {
 
     private static final int INSTANCES = 10;

@@ -19,8 +19,6 @@ import org.springframework.util.Assert;
  */
 public final class Overload {
 
-    private static final Function<SplittableRandom, Sender> ANYBODY =
-            random -> new Sender(random.nextInt(100_000), "normal");
     private static final List<String> FIXED_LIMITS = List.of("2", "4", "16", "64");
     private static final Duration BRIEF = Duration.ofSeconds(3);
 
@@ -47,13 +45,13 @@ public final class Overload {
     }
 
     private void compare(String work, int capacity, Predicate<String> limiters) {
-        measure("ours", work, 2.0 * capacity, capacity, BRIEF.multipliedBy(4), ANYBODY);
+        measure("ours", work, 2.0 * capacity, capacity, BRIEF.multipliedBy(4), Overload::anybody);
         for (int times : List.of(2, 5)) {
             double rate = times * capacity;
             Stream<String> fixed = limiters.test("fixed") ? FIXED_LIMITS.stream() : Stream.empty();
             Stream<String> best = fixed
-                    .map(limit ->
-                            Map.entry(limit, inTime(measure(limit, work, rate, capacity, BRIEF, ANYBODY), any -> true)))
+                    .map(limit -> Map.entry(
+                            limit, inTime(measure(limit, work, rate, capacity, BRIEF, Overload::anybody), any -> true)))
                     .max(Map.Entry.comparingByValue())
                     .map(Map.Entry::getKey)
                     .stream();
@@ -65,7 +63,7 @@ public final class Overload {
                         times,
                         capacity,
                         FIXED_LIMITS.contains(limiter) ? "fixed at " + limiter : limiter,
-                        measure(limiter, work, rate, capacity, length, ANYBODY),
+                        measure(limiter, work, rate, capacity, length, Overload::anybody),
                         any -> false);
             }
             if (limiters.test("ours")) {
@@ -114,12 +112,16 @@ public final class Overload {
         service.usePeer(ours ? "none" : limiter);
         for (int calm = 0, second = 0; calm < (ours ? 5 : 1); second++) {
             Assert.state(second < 120, "The service has not recovered from the last run");
-            calm = load.run(capacity / 2.0, Duration.ofSeconds(1), ANYBODY).stream()
+            calm = load.run(capacity / 2.0, Duration.ofSeconds(1), Overload::anybody).stream()
                             .allMatch(request -> request.status != 0)
                     ? calm + 1
                     : 0;
         }
         return load.run(rate, lasting, senders);
+    }
+
+    private static Sender anybody(SplittableRandom random) {
+        return new Sender(random.nextInt(100_000), "normal");
     }
 
     private static long inTime(List<Request> requests, Predicate<Request> which) {
