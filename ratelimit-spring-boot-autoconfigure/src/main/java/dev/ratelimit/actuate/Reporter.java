@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.ratelimit.config.ConfiguredPolicies;
 import dev.ratelimit.config.Spelling;
-import dev.ratelimit.engine.Ban;
 import dev.ratelimit.engine.EffectiveLimits;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
@@ -32,22 +31,19 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the endpoint's reports. Only a caller's usage is asked of the store; the rest is known here. */
+/** Writes the endpoint's reports. Only a caller's usage is asked of the store while the operator waits. */
 final class Reporter {
 
     private static final int KEYS_IN_OVERVIEW = 3;
     private static final int KEYS_IN_DETAIL = 10;
-    private static final int BANS_LISTED = 100;
 
     private final ConfiguredPolicies configured;
     private final Engine engine;
 
-    private final Overrides overrides;
+    private final OverrideRows overrides;
     private final ActivityTracker activity;
     private final KeyLookup callers;
     private final Fleet fleet;
@@ -63,7 +59,7 @@ final class Reporter {
         this.configured = configured;
         this.engine = engine;
 
-        this.overrides = overrides;
+        this.overrides = new OverrideRows(overrides, engine.bans().list(), configured.registry(), callers);
         this.activity = activity;
         this.callers = callers;
     }
@@ -99,8 +95,8 @@ final class Reporter {
                         .map(policy -> policy(
                                 policy, paths, others.overview(), KEYS_IN_OVERVIEW, Fleet.STEP_IN_OVERVIEW, null))
                         .toList(),
-                overrides(any -> true),
-                bansInForce(any -> true).count());
+                overrides.list(any -> true),
+                overrides.bansInForce(any -> true).count());
     }
 
     Report policy(Policy policy) {
@@ -111,7 +107,7 @@ final class Reporter {
                 fleet.look(name).details(),
                 KEYS_IN_DETAIL,
                 1,
-                overrides(target -> target.policy().equals(name)));
+                overrides.list(target -> target.policy().equals(name)));
     }
 
     private Report.Policy policy(
@@ -208,7 +204,7 @@ final class Reporter {
                         .map(Reporter::usage)
                         .toList(),
                 notes,
-                overrides(target::equals));
+                overrides.list(target::equals));
     }
 
     private static boolean knowsPlan(Policy policy, ClientKey caller, List<String> notes) {
@@ -231,64 +227,6 @@ final class Reporter {
                 waits ? Responses.seconds(charge.retryIn()) : null);
     }
 
-    /** With the newest blocks, and after them the newest bans. */
-    private List<Report.OverrideInForce> overrides(Predicate<OverrideTarget> wanted) {
-        Stream<Report.OverrideInForce> settings = overrides.inForce().stream()
-                .filter(override -> wanted.test(override.target()))
-                .map(override -> row(
-                        override.target(),
-                        override.setting().name(),
-                        override.setting().value(),
-                        override.by(),
-                        override.at(),
-                        override.until()));
-        return Stream.of(settings, bans(wanted, true, Overrides.MAX_OVERRIDES), bans(wanted, false, BANS_LISTED))
-                .flatMap(Function.identity())
-                .toList();
-    }
-
-    private Stream<Report.OverrideInForce> bans(Predicate<OverrideTarget> wanted, boolean blocks, int most) {
-        return bansInForce(wanted)
-                .filter(each -> each.getValue().isBlock() == blocks)
-                .sorted(Comparator.comparingLong(each -> -each.getValue().at()))
-                .limit(most)
-                .map(each -> {
-                    Ban ban = each.getValue();
-                    return row(
-                            target(each.getKey()),
-                            blocks ? "block" : "ban",
-                            blocks ? "true" : "offence " + ban.offences(),
-                            blocks ? ban.by() : "the limit",
-                            Ticker.instant(ban.at()),
-                            ban.end());
-                });
-    }
-
-    private Stream<Map.Entry<Ban.Id, Ban>> bansInForce(Predicate<OverrideTarget> wanted) {
-        long now = engine.bans().list().now();
-        return engine.bans().list().all().entrySet().stream()
-                .filter(each -> each.getValue().isInForce(now) && wanted.test(target(each.getKey())));
-    }
-
-    private static OverrideTarget target(Ban.Id id) {
-        return new OverrideTarget(id.policy(), id.key());
-    }
-
-    private Report.OverrideInForce row(
-            OverrideTarget target, String setting, String value, String by, Instant at, @Nullable Instant until) {
-        Policy policy = configured.registry().find(target.policy());
-        ClientKey caller = target.key() == null ? null : callers.known(policy, target.key());
-        return new Report.OverrideInForce(
-                target.policy(),
-                caller == null ? null : KeyLabels.label(caller, policy),
-                caller == null ? null : caller.id(),
-                setting,
-                value,
-                by,
-                time(at),
-                until == null ? null : time(until));
-    }
-
     private static Report.Configured summary(EffectiveLimits limits) {
         return new Report.Configured(
                 Spelling.of(limits.mode()), texts(limits.ofPlan(null).limits()));
@@ -303,7 +241,7 @@ final class Reporter {
         return burst ? limit + " (burst " + limit.capacity() + ")" : limit.toString();
     }
 
-    private static String time(Instant instant) {
+    static String time(Instant instant) {
         return instant.truncatedTo(ChronoUnit.SECONDS).toString();
     }
 }

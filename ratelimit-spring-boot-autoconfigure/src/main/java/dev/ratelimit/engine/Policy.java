@@ -12,21 +12,17 @@ import dev.ratelimit.overload.LoadShedder;
 import dev.ratelimit.overload.Priority;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Mode;
-import dev.ratelimit.policy.OnFailure;
 import dev.ratelimit.policy.OnMissingKey;
 import dev.ratelimit.policy.PolicyDefinition;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.KeyState;
 import dev.ratelimit.store.KeyStates;
-import dev.ratelimit.store.LimitState;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -224,24 +220,9 @@ public final class Policy {
             return List.of(adaptiveCharge(action, resolved, root, states, shared.shedder));
         }
         KeyState state = states.get(resolved);
-        EffectiveLimits limits = limits();
-        EnforcedAllowance ofPlan = planOf(resolved, state, limits, root);
-        ProviderCache provider = shared.provider;
-        // An address is nobody's name, unless the policy counts by nothing else.
-        if (provider == null || (resolved.kind() == ClientKey.Kind.ADDRESS && namedKind != ClientKey.Kind.ADDRESS)) {
-            return charges(action, resolved, state, ofPlan, amount);
-        }
-        long now = states.now();
-        ProviderCache.Entry provided = provider.entry(state);
-        if (provided.isAnswered()
-                && provider.refreshIfDue(this, resolved, state, provided, now).isDone()) {
-            return chargesAsProvided(action, resolved, state, provided, ofPlan, amount);
-        }
-        PolicyCharge standIn = limits.charge(this, action, resolved, state, Limit.UNLIMITED, amount);
-        standIn.settlement().pendingLimits = new PendingLimits(
-                () -> provider.refreshIfDue(this, resolved, state, provided, now),
-                () -> chargesAsProvided(action, resolved, state, provided, ofPlan, amount));
-        return List.of(standIn);
+        EnforcedAllowance ofPlan =
+                shared.callers.ofPlan(this, state, evaluate(plan, root, resolved), plan != null && plan.callsOut());
+        return shared.callers.charges(this, action, resolved, state, ofPlan, amount, states);
     }
 
     /** It keeps nothing for a key, so all callers have one state. */
@@ -255,69 +236,9 @@ public final class Policy {
         return charge;
     }
 
-    private List<PolicyCharge> chargesAsProvided(
-            Action action,
-            ClientKey resolved,
-            KeyState state,
-            ProviderCache.Entry provided,
-            @Nullable EnforcedAllowance ofPlan,
-            long amount) {
-        if (provided.isAnswered()) {
-            EnforcedAllowance own = provided.allowance();
-            return charges(action, resolved, state, own != null ? own : ofPlan, amount);
-        }
-        List<PolicyCharge> charges =
-                PolicyCharge.guessed(charges(action, resolved, state, limits().untilProvided(), amount));
-        charges.get(0).settlement().unavailable = definition().distribution().onFailure() == OnFailure.CLOSED;
-        return charges;
-    }
-
-    /** With no allowance, the caller's plan is not known. */
-    private List<PolicyCharge> charges(
-            Action action, ClientKey resolved, KeyState state, @Nullable EnforcedAllowance allowance, long amount) {
-        EffectiveLimits limits = limits();
-        return allowance != null
-                ? limits.charges(this, action, resolved, state, allowance, amount)
-                : PolicyCharge.guessed(limits.charges(this, action, resolved, state, limits.ofAnyPlan(), amount));
-    }
-
-    /** Null if the bean that names plans is failing, and has never named this key's. */
-    private @Nullable EnforcedAllowance planOf(
-            ClientKey resolved, KeyState state, EffectiveLimits limits, ExpressionRoot root) {
-        Object named = evaluate(plan, root, resolved);
-        if (named != null
-                && !(named instanceof BeanFailure)
-                && limits.planName(text(named)).isEmpty()) {
-            reportUnknownPlan(named.toString());
-        }
-        if (plan == null || !plan.callsOut()) {
-            return limits.ofPlan(text(named));
-        }
-        KnownPlan known = state.limit(shared.planStateName).part(KnownPlan.class, KnownPlan::new);
-        if (!(named instanceof BeanFailure)) {
-            known.name = limits.planName(text(named));
-        }
-        String last = known.name;
-        return last == null ? null : limits.ofPlan(last);
-    }
-
-    private void reportUnknownPlan(String named) {
-        if (named.isBlank()) {
-            return;
-        }
-        publish(DecisionEvent.UNKNOWN_PLAN, null);
-        if (!shared.warnedOfPlan.get() && !shared.warnedOfPlan.getAndSet(true)) {
-            LogFactory.getLog(Policy.class)
-                    .warn(
-                            "Rate limit policy '" + name() + "' has no plan '" + RefusalDetails.printable(named)
-                                    + "', so such callers get its own limit. Add the plan, or give null for none. Further cases are only counted.");
-        }
-    }
-
     /** The plan under which the charge was made; empty if none. */
     String planOf(PolicyCharge charge) {
-        EnforcedAllowance provided = shared.provider == null ? null : shared.provider.cached(charge.state());
-        return provided != null ? provided.plan() : limits().planWith(charge.limit(), charge.key());
+        return shared.callers.planOf(charge);
     }
 
     /** Who the request is counted as; null if the policy would skip it. */
@@ -332,7 +253,7 @@ public final class Policy {
     }
 
     public @Nullable ProviderCache provider() {
-        return shared.provider;
+        return shared.callers.provider();
     }
 
     /** Null unless its concurrency is adaptive. */
@@ -342,10 +263,6 @@ public final class Policy {
 
     Limit banLimit() {
         return shared.banLimit;
-    }
-
-    private static @Nullable String text(@Nullable Object value) {
-        return value == null ? null : value.toString();
     }
 
     /** The key that code means by this text. Only a policy that counts nothing but addresses takes it for one. */
@@ -434,34 +351,23 @@ public final class Policy {
         shared.slotsInUse.addAndGet(change);
     }
 
-    /** The plan that a bean last named for a key, which stands while the bean fails. */
-    private static final class KnownPlan implements LimitState.Part {
-        volatile @Nullable String name;
-
-        @Override
-        public int bytes() {
-            return 16;
-        }
-    }
-
     /** What a policy has in common with its variants from {@link #with}. */
     private static final class Shared {
 
         volatile EffectiveLimits configured;
-        final AtomicBoolean warnedOfPlan = new AtomicBoolean();
-        final @Nullable ProviderCache provider;
+
+        final CallerLimits callers;
         final @Nullable LoadShedder shedder;
         final Limit banLimit;
-        final String planStateName;
 
         final AtomicInteger slotsInUse = new AtomicInteger();
         volatile EffectiveLimits limits;
         volatile @Nullable DecisionListener listener;
 
         Shared(EffectiveLimits configured, @Nullable ProviderCache provider) {
-            this.provider = provider;
+            this.callers = new CallerLimits(configured.definition().name(), provider);
             this.configured = configured;
-            this.planStateName = configured.definition().name() + ":plan";
+
             this.banLimit = Limit.ofBans(configured.definition().name());
             this.shedder = configured.definition().adaptive() ? LoadShedder.create() : null;
             this.limits = configured;

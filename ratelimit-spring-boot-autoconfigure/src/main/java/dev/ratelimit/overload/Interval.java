@@ -39,8 +39,8 @@ final class Interval {
     }
 
     /**
-     * Notes a latency, and tells whether it is far below the mean so far. Such a request waited for nothing, and its route's
-     * throughput only follows how much is being admitted.
+     * Notes a latency, and tells whether it is far below the mean so far. Such a request waited for nothing, and its
+     * route's throughput only follows how much is being admitted.
      */
     boolean isFarQuicker(double latency) {
         allLatencies += latency;
