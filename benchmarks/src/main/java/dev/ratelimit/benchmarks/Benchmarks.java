@@ -49,8 +49,15 @@ public final class Benchmarks {
             List<Contender> contenders = options.contendersOf(scenario);
             if (!contenders.isEmpty()) {
                 long start = System.nanoTime();
+                StolenTime before = StolenTime.now();
                 Result result = new Result(
                         scenario, scenario.measurement().measure(scenario.work(), contenders, options.timing()));
+                double stolen = StolenTime.now().shareSince(before);
+                if (stolen > 0.1) {
+                    result.rows()
+                            .forEach(row ->
+                                    row.voidFor("the host took " + Math.round(100 * stolen) + "% of the processor"));
+                }
                 System.err.printf("%s took %.0f s%n", scenario.name(), (System.nanoTime() - start) / 1e9);
                 System.out.println(Report.scenario(result));
                 results.add(result);

@@ -64,11 +64,15 @@ public final class Row {
         try {
             step.run();
         } catch (RuntimeException e) {
-            valid = false;
-            rounds.clear();
             Throwable cause = e instanceof FailedCheck ? e : NestedExceptionUtils.getMostSpecificCause(e);
-            note = "VOID: " + (cause instanceof FailedCheck ? cause.getMessage() : cause.toString());
+            voidFor(cause instanceof FailedCheck ? String.valueOf(cause.getMessage()) : cause.toString());
         }
+    }
+
+    public void voidFor(String reason) {
+        valid = false;
+        rounds.clear();
+        note = "VOID: " + reason;
     }
 
     private DoubleStream values(Figure figure) {
