@@ -126,9 +126,40 @@ public final class Engine implements AutoCloseable {
 
     /** Charges one policy for a key that code has named. Of its expressions only {@code plan} applies. It blocks. */
     public Reservation acquire(Policy policy, ClientKey key, long cost, Duration maxWait) {
+        return acquire(charges(policy, key, cost, maxWait));
+    }
+
+    /** The same without blocking. Cancelling the result ends the wait, and gives back what was charged. */
+    public CompletableFuture<Reservation> acquireAsync(Policy policy, ClientKey key, long cost, Duration maxWait) {
+        return acquireCancellably(charges(policy, key, cost, maxWait), reservation -> reservation);
+    }
+
+    private List<PolicyCharge> charges(Policy policy, ClientKey key, long cost, Duration maxWait) {
         List<PolicyCharge> charges = policy.charges(Action.TAKE, key, cost, ExpressionRoot.empty(), keyStates);
         charges.forEach(charge -> charge.waitAtMost(TimeUnit.MICROSECONDS.convert(maxWait)));
-        return acquire(charges);
+        return charges;
+    }
+
+    /** Completes on the caller's thread or on one for callbacks, with the reservation as the type that is wanted. */
+    <T> CompletableFuture<T> acquireCancellably(List<PolicyCharge> charges, Function<Reservation, T> view) {
+        CompletableFuture<Reservation> pending = acquireAsync(charges);
+        if (pending.isDone()) {
+            return CompletableFuture.completedFuture(view.apply(pending.join()));
+        }
+        CompletableFuture<T> result = new CompletableFuture<>();
+        var unusedToo = result.exceptionally(gaveUp -> {
+            PolicyCharge.abandon(charges);
+            return null;
+        });
+        var unused = pending.whenComplete((reservation, failure) -> callbacks.execute(() -> {
+            if (failure != null) {
+                result.completeExceptionally(failure);
+            } else if (!result.complete(view.apply(reservation))) {
+                // The caller has cancelled, or timed out.
+                reservation.undo();
+            }
+        }));
+        return result;
     }
 
     Reservation acquire(List<PolicyCharge> prepared) {

@@ -14,7 +14,6 @@ import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.store.Action;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiPredicate;
 import java.util.function.Supplier;
@@ -63,26 +62,7 @@ public final class NamedPolicyLimiter implements RateLimiter {
         if (charges.isEmpty()) {
             return completedFuture(UncountedDecision.unlimited(policy));
         }
-        CompletableFuture<Reservation> pending = engine.acquireAsync(charges);
-        if (pending.isDone()) {
-            return completedFuture(pending.join());
-        }
-
-        CompletableFuture<Decision> result = new CompletableFuture<>();
-        var unusedToo = result.exceptionally(gaveUp -> {
-            PolicyCharge.abandon(charges);
-            return null;
-        });
-        var unused = pending.whenComplete((reservation, failure) -> engine.callbacks()
-                .execute(() -> {
-                    if (failure != null) {
-                        result.completeExceptionally(failure);
-                    } else if (!result.complete(reservation)) {
-                        // The caller has cancelled, or timed out.
-                        reservation.undo();
-                    }
-                }));
-        return result;
+        return engine.acquireCancellably(charges, reservation -> reservation);
     }
 
     @Override
