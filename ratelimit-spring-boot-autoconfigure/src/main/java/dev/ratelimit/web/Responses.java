@@ -228,6 +228,20 @@ public final class Responses {
         return problem(400, "Bad Request", String.valueOf(invalid.getMessage()), invalid.policy(), "", Map.of());
     }
 
+    /**
+     * The response to a request for which the application's own call to another service was refused. That limit is not
+     * the caller's, so only its wait is told.
+     */
+    Refusal refusalOfOutgoingCall(Decision decision) {
+        Map<String, String> headers = new LinkedHashMap<>();
+        decision.retryAfter()
+                .map(wait -> Math.max(1, seconds(TimeUnit.MICROSECONDS.convert(wait))))
+                .ifPresent(wait -> headers.put(RETRY_AFTER, Long.toString(wait)));
+        String body = "{\"type\":\"about:blank\",\"title\":\"Service Unavailable\",\"status\":503,"
+                + "\"detail\":\"A service that this request needs is busy.\"}";
+        return new Refusal(503, headers, "application/problem+json", body).withHeader(CACHE_CONTROL, NO_STORE);
+    }
+
     private static Refusal problem(
             int status, String title, String detail, String policy, String period, Map<String, String> headers) {
         String body = "{\"type\":\"about:blank\",\"title\":\"" + title + "\",\"status\":" + status + ",\"detail\":\""
