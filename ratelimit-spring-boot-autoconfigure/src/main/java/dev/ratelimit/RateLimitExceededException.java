@@ -1,7 +1,7 @@
 package dev.ratelimit;
 
 /** A call was refused. A web application answers it with the usual refusal, unless it has a handler for this type. */
-public final class RateLimitExceededException extends RuntimeException {
+public class RateLimitExceededException extends RuntimeException {
 
     private static final long serialVersionUID = 1;
 

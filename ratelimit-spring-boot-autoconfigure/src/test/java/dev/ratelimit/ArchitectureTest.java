@@ -41,7 +41,7 @@ class ArchitectureTest {
             layer("test", "engine", "store"),
             layer("security", "expression"),
             layer("aop", "", "engine", "expression", "security"),
-            layer("web", "", "aop", "engine", "expression", "key", "policy", "security"),
+            layer("web", "", "aop", "client", "engine", "expression", "key", "policy", "security"),
             layer("config", "", "aop", "engine", "expression", "key", "policy", "store", "store.redis", "web"),
             layer("web.servlet", "", "aop", "config", "engine", "expression", "key", "security", "web"),
             layer("web.reactive", "", "aop", "config", "engine", "expression", "key", "policy", "security", "web"),

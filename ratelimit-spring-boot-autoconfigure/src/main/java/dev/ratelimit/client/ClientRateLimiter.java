@@ -1,6 +1,5 @@
 package dev.ratelimit.client;
 
-import dev.ratelimit.RateLimitExceededException;
 import java.util.function.Function;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.client.ClientHttpRequestInterceptor;
@@ -10,7 +9,7 @@ import org.springframework.http.client.ClientHttpRequestInterceptor;
  * instances. After a 429, which the caller gets as usual, they hold back for its {@code Retry-After}.
  *
  * <p>A call waits at most the policy's {@code max-wait}. One that would have to wait longer is not sent, and throws
- * {@link RateLimitExceededException}. An unknown policy is an {@link IllegalArgumentException} at once.
+ * {@link OutgoingCallRefusedException}. An unknown policy is an {@link IllegalArgumentException} at once.
  */
 public interface ClientRateLimiter {
 

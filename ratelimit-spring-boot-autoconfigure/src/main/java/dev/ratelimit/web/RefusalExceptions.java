@@ -2,6 +2,7 @@ package dev.ratelimit.web;
 
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.Refusal;
+import dev.ratelimit.client.OutgoingCallRefusedException;
 import dev.ratelimit.engine.InvalidRequestException;
 import java.lang.reflect.Method;
 import java.util.Arrays;
@@ -39,6 +40,9 @@ public final class RefusalExceptions {
     /** The response for an exception of ours; null for any other. */
     public @Nullable Refusal refusalFor(Throwable failure) {
         Throwable ours = ours(failure);
+        if (ours instanceof OutgoingCallRefusedException outgoing) {
+            return responses.refusalOfOutgoingCall(outgoing.getDecision());
+        }
         if (ours instanceof RateLimitExceededException exceeded) {
             return responses.refusal(exceeded.getDecision());
         }
@@ -57,8 +61,8 @@ public final class RefusalExceptions {
     }
 
     /**
-     * Whether the {@code @ExceptionHandler} that Spring would choose names {@link RateLimitExceededException}. A
-     * catch-all does not count, since it would make the refusal a 500.
+     * Whether the {@code @ExceptionHandler} that Spring would choose names {@link RateLimitExceededException} or
+     * a subclass. A catch-all does not count, since it would make the refusal a 500.
      */
     public boolean applicationHandles(Throwable failure, @Nullable Object handler) {
         Class<?> controller = handler instanceof HandlerMethod method ? method.getBeanType() : null;
@@ -75,7 +79,8 @@ public final class RefusalExceptions {
 
     private static boolean namesOurException(Method handler) {
         ExceptionHandler annotation = AnnotatedElementUtils.findMergedAnnotation(handler, ExceptionHandler.class);
-        return Arrays.asList(handler.getParameterTypes()).contains(RateLimitExceededException.class)
-                || (annotation != null && Arrays.asList(annotation.value()).contains(RateLimitExceededException.class));
+        Stream<Class<?>> named = annotation == null ? Stream.empty() : Arrays.stream(annotation.value());
+        return Stream.concat(named, Arrays.stream(handler.getParameterTypes()))
+                .anyMatch(RateLimitExceededException.class::isAssignableFrom);
     }
 }

@@ -11,8 +11,10 @@ import dev.ratelimit.policy.Renewal;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.LimitState;
+import dev.ratelimit.store.Store;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * The time for which a policy's calls stay back after a 429. It is a leaky bucket that drains one permit each
@@ -39,28 +41,32 @@ final class RetryAfterHold {
                 DistributionOptions.DEFAULT);
     }
 
-    Duration left(ClientKey key) {
-        Charge peek = apply(Action.PEEK, key, 1, 0);
-        return peek.fits() ? Duration.ZERO : Duration.of(peek.retryIn(), ChronoUnit.MICROS);
+    CompletableFuture<Duration> left(ClientKey key) {
+        return apply(Action.PEEK, key, 1, 0)
+                .thenApply(peek -> peek.fits() ? Duration.ZERO : Duration.of(peek.retryIn(), ChronoUnit.MICROS));
     }
 
-    private Charge apply(Action action, ClientKey key, long amount, long maxWait) {
+    private CompletableFuture<Charge> apply(Action action, ClientKey key, long amount, long maxWait) {
         LimitState state = engine.keyStates().get(key).limit(limit.name());
-        return engine.store()
-                .apply(new Charge(action, limit, state, amount).waitAtMost(maxWait))
-                .join();
+        return engine.store().apply(new Charge(action, limit, state, amount).waitAtMost(maxWait));
     }
 
     /** Makes the hold last at least this long from now. Holds do not add up. */
-    void extendTo(ClientKey key, Duration wanted) {
-        for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-            Duration left = left(key);
+    CompletableFuture<Void> extendTo(ClientKey key, Duration wanted) {
+        return extendTo(key, wanted, ATTEMPTS);
+    }
+
+    private CompletableFuture<Void> extendTo(ClientKey key, Duration wanted, int attempts) {
+        return left(key).thenCompose(left -> {
             long missing = wanted.minus(left).toMillis();
+            if (missing <= 0) {
+                return Store.DONE;
+            }
             // It fits only while the level is still the one just read, which makes this a compare-and-set.
             long maxWait = left.plus(SLACK).toNanos() / 1_000;
-            if (missing <= 0 || apply(Action.TAKE, key, missing, maxWait).fits()) {
-                return;
-            }
-        }
+            return apply(Action.TAKE, key, missing, maxWait)
+                    .thenCompose(
+                            taken -> taken.fits() || attempts == 1 ? Store.DONE : extendTo(key, wanted, attempts - 1));
+        });
     }
 }
