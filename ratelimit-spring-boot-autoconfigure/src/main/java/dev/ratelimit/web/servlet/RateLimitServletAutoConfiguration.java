@@ -6,7 +6,7 @@ import dev.ratelimit.engine.Engine;
 import dev.ratelimit.web.AuthenticationMode;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
-import java.util.EnumSet;
+import jakarta.servlet.FilterRegistration;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -54,13 +54,16 @@ public class RateLimitServletAutoConfiguration {
     FilterRegistrationBean<Filter> rateLimitAfterAllFilters(ServletLimiter limiter) {
         FilterRegistrationBean<Filter> registration =
                 new FilterRegistrationBean<>(new AfterAuthenticationFilter(limiter)) {
+                    /** Only a server calls this. MockMvc's servlet cannot be made while its filters are being added. */
                     @Override
-                    public EnumSet<DispatcherType> determineDispatcherTypes() {
-                        return limiter.filters.mode() == AuthenticationMode.NONE
-                                ? EnumSet.of(DispatcherType.FORWARD)
-                                : EnumSet.of(DispatcherType.REQUEST, DispatcherType.FORWARD);
+                    protected void configure(FilterRegistration.Dynamic container) {
+                        if (limiter.filters.mode() == AuthenticationMode.NONE) {
+                            setDispatcherTypes(DispatcherType.FORWARD);
+                        }
+                        super.configure(container);
                     }
                 };
+        registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.FORWARD);
         registration.setMatchAfter(true);
         return registration;
     }
