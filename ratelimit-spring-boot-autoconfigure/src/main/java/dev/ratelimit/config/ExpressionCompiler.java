@@ -12,6 +12,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
+import org.springframework.core.NativeDetector;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.expression.EvaluationContext;
 import org.springframework.expression.ParseException;
@@ -38,8 +39,9 @@ final class ExpressionCompiler {
 
     ExpressionCompiler(ConfigurableListableBeanFactory beans) {
         this.beans = beans;
-        // Compiled once warm, and interpreted again should the types change.
-        configuration = new SpelParserConfiguration(SpelCompilerMode.MIXED, beans.getBeanClassLoader());
+        // Compiled once warm, and interpreted again should the types change. A native image cannot define classes.
+        SpelCompilerMode mode = NativeDetector.inNativeImage() ? SpelCompilerMode.OFF : SpelCompilerMode.MIXED;
+        configuration = new SpelParserConfiguration(mode, beans.getBeanClassLoader());
         context.setBeanResolver(new BeanFactoryResolver(beans));
         context.setTypeLocator(new StandardTypeLocator(beans.getBeanClassLoader()));
     }
