@@ -62,6 +62,7 @@ final class StartUpCheck implements SmartInitializingSingleton {
                         "org.springframework.web.servlet.DispatcherServlet", context.getClassLoader())) {
             checks.add(this::refuseRoutes);
         }
+        checks.add(new HiddenFileCheck(settings, context.getClassLoader()));
         return checks;
     }
 
