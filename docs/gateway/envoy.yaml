@@ -36,7 +36,14 @@ static_resources:
                           - exact: access-control-request-method
                       http_service:
                         server_uri: { uri: "http://ratelimit", cluster: ratelimit, timeout: 1.5s }
+                        # The service's server must accept the client's path and query as they were sent.
                         path_prefix: /ratelimit/check
+                        # If your Envoy has path_override, use this in place of path_prefix, and any path will do:
+                        # path_override: /ratelimit/check
+                        # authorization_request:
+                        #   headers_to_add:
+                        #     - { key: x-forwarded-method, value: "%REQ(:METHOD)%" }
+                        #     - { key: x-forwarded-uri, value: "%REQ(:PATH)%" }
                         authorization_response:
                           allowed_client_headers_on_success:
                             patterns:

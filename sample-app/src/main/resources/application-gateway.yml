@@ -5,6 +5,10 @@ server:
   forward-headers-strategy: none
   # More than the proxy accepts, so that every request it takes can be checked.
   max-http-request-header-size: 64KB
+  # Envoy puts the client's path and query in the check's own, as they were sent.
+  tomcat:
+    relaxed-path-chars: &unescaped ['"', '<', '>', '[', '\', ']', '^', '`', '{', '|', '}']
+    relaxed-query-chars: *unescaped
 
 ratelimit:
   trusted-proxies: 127.0.0.1

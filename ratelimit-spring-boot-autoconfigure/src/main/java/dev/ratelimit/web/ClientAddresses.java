@@ -26,6 +26,7 @@ public final class ClientAddresses {
     private final Networks proxies;
     private final String header;
     private final boolean standardForm;
+    private final boolean endsInPort;
     private final int ipv6Prefix;
     private final AtomicBoolean hinted;
 
@@ -36,6 +37,7 @@ public final class ClientAddresses {
         this.proxies = proxies;
         this.header = header;
         this.standardForm = header.equalsIgnoreCase("Forwarded");
+        this.endsInPort = header.equalsIgnoreCase("CloudFront-Viewer-Address");
         this.ipv6Prefix = ipv6Prefix;
         this.hinted = new AtomicBoolean(resolvedAlready);
     }
@@ -77,6 +79,11 @@ public final class ClientAddresses {
     }
 
     private @Nullable Address address(String entry) {
+        if (endsInPort) {
+            // CloudFront puts no brackets around an IPv6 address, so its port could pass for the last group.
+            return Address.parse(
+                    entry.substring(0, Math.max(0, entry.lastIndexOf(':'))).strip());
+        }
         if (!standardForm) {
             return Address.parse(entry.strip());
         }

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ClientAddressesTest {
@@ -55,6 +56,19 @@ class ClientAddressesTest {
                     String.valueOf((char) random.nextInt(0x10000))));
         }
         return text.toString();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "203.0.113.9:46532, 203.0.113.9",
+        "2001:db8:0:0:0:0:0:1:46532, 2001:db8::1",
+        "2001:db8::1:46532, 2001:db8::1",
+        "2001:db8::1:443, 2001:db8::1",
+        "[2001:db8::1]:443, 2001:db8::1",
+        "nonsense, 10.0.0.1"
+    })
+    void cloudFrontsHeaderAlwaysEndsInAPort(String line, String client) {
+        assertThat(resolve("cloudfront-viewer-address", List.of(line))).isEqualTo(client);
     }
 
     @ParameterizedTest

@@ -5,6 +5,7 @@ import dev.ratelimit.config.RateLimitAutoConfiguration;
 import dev.ratelimit.engine.Engine;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.bind.BindException;
@@ -16,6 +17,7 @@ import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.Ordered;
+import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
 /** The answers to a proxy's checks. */
@@ -23,6 +25,13 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 @ConditionalOnWebApplication
 @Conditional(RateLimitGatewayAutoConfiguration.Enabled.class)
 public class RateLimitGatewayAutoConfiguration {
+
+    @Bean
+    @ConditionalOnMissingBean
+    @ConditionalOnClass(name = "org.apache.catalina.valves.RemoteIpValve")
+    RemoteIpValveCheck rateLimitRemoteIpValveCheck(Environment environment) {
+        return new RemoteIpValveCheck(environment);
+    }
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)

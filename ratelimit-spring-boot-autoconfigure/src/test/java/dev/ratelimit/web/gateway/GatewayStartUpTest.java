@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.config.RateLimitAutoConfiguration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
@@ -104,6 +105,16 @@ class GatewayStartUpTest {
                 .run(context -> assertThat(context)
                         .getFailure()
                         .hasMessageContainingAll("server.forward-headers-strategy", "Set ratelimit.trusted-proxies"));
+    }
+
+    @Test
+    void startUpFailsWhereTomcatWouldReplaceTheProxyByTheClient() {
+        for (String setting : List.of("protocol-header", "remote-ip-header")) {
+            gateway.withPropertyValues("server.tomcat.remoteip." + setting + "=X-Forwarded")
+                    .run(context -> assertThat(context)
+                            .getFailure()
+                            .hasMessageContainingAll("server.tomcat.remoteip." + setting, "Remove it"));
+        }
     }
 
     private static int ask(ApplicationContext context, String peer) throws Exception {

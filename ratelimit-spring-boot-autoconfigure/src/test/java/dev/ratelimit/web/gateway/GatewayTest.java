@@ -1,9 +1,13 @@
 package dev.ratelimit.web.gateway;
 
 import static dev.ratelimit.support.TestApp.header;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.support.TestApp;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.net.http.HttpResponse;
 import java.util.List;
 import java.util.stream.Stream;
@@ -20,6 +24,9 @@ import org.springframework.boot.WebApplicationType;
 @EnumSource(names = {"SERVLET", "REACTIVE"})
 class GatewayTest {
 
+    /** As documented for Envoy. */
+    private static final String RELAXED = "\",<,>,[,\\,],^,`,{,|,}";
+
     private static TestApp app;
 
     @Parameter
@@ -32,6 +39,7 @@ class GatewayTest {
                 .secured()
                 .with("ratelimit.gateway.enabled=true", "ratelimit.trusted-proxies=127.0.0.1")
                 .with("ratelimit.gateway.user-header=X-User")
+                .with("server.tomcat.relaxed-path-chars=" + RELAXED, "server.tomcat.relaxed-query-chars=" + RELAXED)
                 .policy("own-paths", "paths=/ratelimit/**", "key=global", "limit=0/h")
                 .policy("plain", "paths=/plain", "limit=2/h")
                 .policy("nginx", "paths=/nginx", "limit=1/h")
@@ -100,6 +108,25 @@ class GatewayTest {
         assertThat(app.get("/ratelimit/check/", "X-Forwarded-Method", "GET", "X-Forwarded-Uri", "/login")
                         .statusCode())
                 .isEqualTo(200);
+    }
+
+    @Test
+    void envoysFormTakesWhatBrowsersLeaveUnescaped() throws IOException {
+        // WebFlux itself refuses what java.net.URI does.
+        List<String> targets = stack == WebApplicationType.REACTIVE
+                ? List.of("/shut/a?ids[]=1")
+                : List.of("/shut/a?ids[]=1", "/shut/a?q={a|b}^`\\", "/shut/a[1]", "/shut/a|b^");
+        for (String target : targets) {
+            try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), app.port())) {
+                socket.setSoTimeout(15_000);
+                String request = "GET /ratelimit/check" + target + " HTTP/1.1\r\nHost: a.example\r\n\r\n";
+                socket.getOutputStream().write(request.getBytes(UTF_8));
+
+                assertThat(new String(socket.getInputStream().readNBytes(12), UTF_8))
+                        .as(target)
+                        .isEqualTo("HTTP/1.1 429");
+            }
+        }
     }
 
     @Test
