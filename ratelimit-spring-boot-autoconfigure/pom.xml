@@ -12,9 +12,11 @@
   <description>The rate limiter and its auto-configuration</description>
 
   <dependencies>
+    <!-- The starter brings it. Declared here, it would move a Gradle application to the Boot that this is built with. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-autoconfigure</artifactId>
+      <optional>true</optional>
     </dependency>
     <!-- Jedis and Caffeine are shaded, so neither they nor their dependencies are in the published pom. -->
     <dependency>
@@ -70,6 +72,24 @@
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-webflux</artifactId>
       <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-test</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <!-- Without its Boot modules, whose auto-configurations would join every test's application. -->
+    <dependency>
+      <groupId>org.springdoc</groupId>
+      <artifactId>springdoc-openapi-starter-common</artifactId>
+      <version>3.2.0</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
 
     <dependency>

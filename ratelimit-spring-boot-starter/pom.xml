@@ -16,9 +16,11 @@
       <groupId>dev.ratelimit</groupId>
       <artifactId>ratelimit-spring-boot-autoconfigure</artifactId>
     </dependency>
+    <!-- The oldest that is supported: Gradle takes the highest version that anything asks for. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter</artifactId>
+      <version>3.5.0</version>
     </dependency>
   </dependencies>
 </project>

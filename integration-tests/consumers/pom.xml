@@ -25,10 +25,12 @@
     <module>without-starter</module>
     <module>unchanged</module>
     <module>both-stacks</module>
+    <module>tools</module>
   </modules>
 
   <properties>
     <java.version>17</java.version>
+    <springdoc.version>2.8.17</springdoc.version>
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
   </properties>
 

@@ -38,7 +38,9 @@ class ArchitectureTest {
             layer("store", "key", "policy"),
             layer("store.redis", "key", "policy", "store"),
             layer("engine", "", "expression", "key", "overload", "policy", "store"),
-            layer("test", "engine", "store"),
+            layer("test", "", "config", "engine", "store", "web", "web.client", "web.reactive", "web.servlet"),
+            layer("openapi", "", "aop", "config", "engine", "policy", "web"),
+            layer("aot", "", "aop", "config", "expression"),
             layer("security", "expression"),
             layer("aop", "", "engine", "expression", "security"),
             layer("web", "", "aop", "client", "engine", "expression", "key", "policy", "security"),
@@ -95,9 +97,10 @@ class ArchitectureTest {
         confined("io.lettuce..", "..config");
         confined("io.netty..", "..config", "..web.reactive");
         confined("redis.clients..", "..store.redis", "..config");
+        confined("org.springdoc..", "..openapi");
         confined("io.micrometer.core..", "..actuate");
         confined("io.micrometer.observation..", "..actuate", "..web..");
-        confined("jakarta.servlet..", "..web.servlet", "..web.gateway");
+        confined("jakarta.servlet..", "..web.servlet", "..web.gateway", "..test");
         confined("org.springframework.security..", "dev.ratelimit.security", "..web.servlet");
     }
 

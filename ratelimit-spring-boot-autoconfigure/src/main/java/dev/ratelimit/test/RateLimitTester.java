@@ -3,13 +3,15 @@ package dev.ratelimit.test;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.store.SystemTicker;
 import java.time.Duration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.PropertySource;
 
 /**
  * Lets a test move the limiter's time, clear its counts, and switch it off. Add it with
  * {@code @Import(RateLimitTester.class)} and inject it. Counts are then kept in memory, whatever Redis the
- * application names.
+ * application names. In a slice such as {@code @WebMvcTest}, it also makes the limits apply.
  */
+@Import(LimiterImports.class)
 @PropertySource("classpath:dev/ratelimit/test/memory.properties")
 public final class RateLimitTester {
 

@@ -1,0 +1,12 @@
+package com.example;
+
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+
+@SpringBootApplication
+public class Library {
+
+    public static void main(String[] arguments) {
+        SpringApplication.run(Library.class, arguments);
+    }
+}
