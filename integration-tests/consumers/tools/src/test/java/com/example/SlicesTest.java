@@ -1,6 +1,7 @@
 package com.example;
 
 import static dev.ratelimit.test.RateLimitMockMvcConfigurer.rateLimits;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.delete;
@@ -19,6 +20,7 @@ import java.util.Optional;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.autoconfigure.json.JsonTest;
 import org.springframework.boot.test.autoconfigure.web.reactive.WebFluxTest;
 import org.springframework.boot.test.autoconfigure.web.servlet.WebMvcTest;
 import org.springframework.context.annotation.Import;
@@ -76,6 +78,17 @@ class SlicesTest {
             client.get().uri("/books/1").exchange().expectHeader().valueEquals("X-RateLimit-Remaining", "99");
             client.get().uri("/search").exchange().expectStatus().isOk();
             client.get().uri("/search").exchange().expectStatus().isEqualTo(429);
+        }
+    }
+
+    @Nested
+    @JsonTest
+    @Import(RateLimitTester.class)
+    class AnotherSlice {
+
+        @Test
+        void theTesterBringsTheLimiter(@Autowired RateLimiter limiter) {
+            assertThat(limiter.tryAcquire("vendor", "a").remaining()).isEqualTo(99);
         }
     }
 
