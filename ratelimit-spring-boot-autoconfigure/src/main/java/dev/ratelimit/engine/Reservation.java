@@ -261,6 +261,15 @@ public final class Reservation implements Decision {
         }
     }
 
+    /** Frees what it holds under {@code concurrency: adaptive}, where a long, idle connection would look like load. */
+    public synchronized void releaseAdaptive() {
+        for (PolicyCharge charge : held) {
+            if (charge.policy().definition().adaptive()) {
+                charge.settlement().release();
+            }
+        }
+    }
+
     @Override
     public synchronized void settle(long cost) {
         Costs.check(cost);
