@@ -23,6 +23,10 @@ public interface CurrentRequestProvider {
 
     /** The calling thread's request and user, for expressions. */
     default ExpressionRoot root() {
+        CallOrigin origin = CallOrigin.bound();
+        if (origin != null) {
+            return new ExpressionRoot(origin.request(), origin::identity);
+        }
         CurrentRequest request = current();
         return new ExpressionRoot(request, request == null ? Identities::current : request::identity);
     }

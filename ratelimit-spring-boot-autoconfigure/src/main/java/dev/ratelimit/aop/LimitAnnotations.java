@@ -7,7 +7,6 @@ import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
@@ -17,14 +16,11 @@ import org.springframework.util.ReflectionUtils;
 /** Finds the annotations that govern a method. As elsewhere in Spring, the nearest declaration wins. */
 public final class LimitAnnotations {
 
-    private static final Set<String> PUBLISHERS =
-            Set.of("reactor.core.publisher.Mono", "reactor.core.publisher.Flux", "org.reactivestreams.Publisher");
-
     private LimitAnnotations() {}
 
-    /** Whether the method returns a publisher, whose subscriptions are what is limited. */
+    /** Whether the method returns a publisher or suspends, so that no thread waits for its charge. */
     public static boolean chargesAtSubscription(Method method) {
-        return PUBLISHERS.contains(method.getReturnType().getName());
+        return ResultKind.of(method) != ResultKind.PLAIN;
     }
 
     public static boolean mayBeOn(Class<?> type) {
@@ -61,14 +57,22 @@ public final class LimitAnnotations {
                 .toList();
     }
 
-    /** Spring MVC calls some public methods around every request, or to answer a refusal; they are not the work. */
+    /** Spring calls some public methods around every request, or to answer a refusal; they are not the work. */
     private static boolean isWork(Method method) {
         MergedAnnotations annotations = MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
         String web = "org.springframework.web.bind.annotation.";
+        String messaging = "org.springframework.messaging.";
+        String graphQl = "org.springframework.graphql.data.method.annotation.";
         return annotations.isPresent(web + "RequestMapping")
+                || annotations.isPresent(messaging + "handler.annotation.MessageMapping")
+                || annotations.isPresent(messaging + "simp.annotation.SubscribeMapping")
+                || annotations.isPresent(graphQl + "SchemaMapping")
+                || annotations.isPresent(graphQl + "BatchMapping")
                 || annotations.isPresent("org.springframework.web.service.annotation.HttpExchange")
                 || (Modifier.isPublic(method.getModifiers())
                         && !annotations.isPresent(web + "ExceptionHandler")
+                        && !annotations.isPresent(messaging + "handler.annotation.MessageExceptionHandler")
+                        && !annotations.isPresent(graphQl + "GraphQlExceptionHandler")
                         && !annotations.isPresent(web + "InitBinder")
                         && !annotations.isPresent(web + "ModelAttribute"));
     }

@@ -1,11 +1,11 @@
 package dev.ratelimit.aop;
 
 import dev.ratelimit.RateLimitExceededException;
-import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.PolicyCharge;
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.expression.Identity;
+import dev.ratelimit.expression.RequestFacts;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -21,6 +21,7 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 final class LimitedCall {
 
     private final MethodLimits limits;
+    private final boolean deferred;
     private final MethodInvocation invocation;
     private final @Nullable CurrentRequest request;
     private final boolean handler;
@@ -30,18 +31,24 @@ final class LimitedCall {
     private volatile boolean authenticated;
     private volatile List<PolicyCharge> charges = List.of();
 
+    /** A call with an {@code origin} in place of a request has no response to write its figures to. */
     LimitedCall(
-            Engine engine,
-            MethodLimits limits,
+            LimitedMethod method,
             MethodInvocation invocation,
             @Nullable CurrentRequest request,
+            @Nullable CallOrigin origin,
             Supplier<@Nullable Identity> user) {
-        this.limits = limits;
+        this.limits = method.limits;
+        this.deferred = method.result != ResultKind.PLAIN;
         this.invocation = invocation;
         this.request = request;
         this.handler = request != null && request.isHandledBy(limits.method());
-        this.reservation = request != null && handler ? request.reservation() : new Reservation(engine);
-        this.root = new ExpressionRoot(request, user, limits.parameterNames(), invocation.getArguments());
+        this.reservation = request != null && handler ? request.reservation() : new Reservation(method.engine);
+        RequestFacts facts = request == null && origin != null ? origin.request() : request;
+        this.root = new ExpressionRoot(facts, user, limits.parameterNames(), invocation.getArguments());
+        if (facts == null) {
+            method.warnIfCallerIsUnknown(root);
+        }
         if (handler) {
             // The work can outlast a request that timed out.
             reservation.workBegan();
@@ -96,7 +103,7 @@ final class LimitedCall {
             authenticated = root.getUser() != null || ofRequest;
         }
         // Later advice looks the invocation up by thread, and this may no longer be the caller's.
-        return limits.isReactive() ? ExposeInvocationInterceptor.INSTANCE.invoke(invocation) : invocation.proceed();
+        return deferred ? ExposeInvocationInterceptor.INSTANCE.invoke(invocation) : invocation.proceed();
     }
 
     /** The work is over, and has failed unless {@code failure} is null. Only the first end counts. */

@@ -13,10 +13,6 @@ import java.util.Map;
 public record MethodLimits(
         Method method, List<Policy> policies, List<String> parameterNames, Map<String, Fallback> fallbacks) {
 
-    boolean isReactive() {
-        return LimitAnnotations.chargesAtSubscription(method);
-    }
-
     boolean needsUser() {
         return Policy.anyNeedsUser(policies);
     }

@@ -1,11 +1,13 @@
 package dev.ratelimit.aop;
 
 import dev.ratelimit.engine.Engine;
+import dev.ratelimit.expression.Identity;
 import dev.ratelimit.security.Identities;
 import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +24,7 @@ final class RateLimitInterceptor implements MethodInterceptor {
     private final Engine engine;
     private final MethodLimitsSource source;
     private final CurrentRequestProvider requests;
-    private final Map<MethodClassKey, MethodLimits> byMethod = new ConcurrentHashMap<>();
+    private final Map<MethodClassKey, LimitedMethod> byMethod = new ConcurrentHashMap<>();
 
     RateLimitInterceptor(Engine engine, MethodLimitsSource source, CurrentRequestProvider requests) {
         this.engine = engine;
@@ -36,26 +38,33 @@ final class RateLimitInterceptor implements MethodInterceptor {
         if (target == null || !engine.enabled()) {
             return invocation.proceed();
         }
-        MethodLimits limits = limitsOf(invocation.getMethod(), target);
+        LimitedMethod method = methodOf(invocation.getMethod(), target);
         CurrentRequest request = requests.current();
-        if (REACTOR) {
-            if (limits.isReactive()) {
-                return new ReactiveCall(engine, limits, (ProxyMethodInvocation) invocation, request).publisher();
-            }
-            ReactiveCall.refuseToBlock(limits.method());
+        CallOrigin origin = CallOrigin.bound();
+        if (request != null && origin != null && !request.isHandledBy(method.limits.method())) {
+            // The request only carries the work, as a SockJS post carries a message of the session's user.
+            request = null;
         }
-        return run(new LimitedCall(
-                engine, limits, invocation, request, request == null ? Identities::current : request::identity));
+        Supplier<@Nullable Identity> user =
+                request != null ? request::identity : origin != null ? origin::identity : Identities::current;
+        if (REACTOR) {
+            if (method.result != ResultKind.PLAIN) {
+                return new ReactiveCall(method, (ProxyMethodInvocation) invocation, request, origin, user.get())
+                        .result();
+            }
+            ReactiveCall.refuseToBlock(method);
+        }
+        return run(new LimitedCall(method, invocation, request, origin, user));
     }
 
-    private MethodLimits limitsOf(Method method, Object target) {
-        MethodClassKey key = new MethodClassKey(method, target.getClass());
-        MethodLimits limits = byMethod.get(key);
-        if (limits == null) {
-            limits = source.of(method, ClassUtils.getUserClass(target));
-            byMethod.put(key, limits);
+    private LimitedMethod methodOf(Method called, Object target) {
+        MethodClassKey key = new MethodClassKey(called, target.getClass());
+        LimitedMethod method = byMethod.get(key);
+        if (method == null) {
+            LimitedMethod read = new LimitedMethod(engine, source.of(called, ClassUtils.getUserClass(target)));
+            method = byMethod.computeIfAbsent(key, absent -> read);
         }
-        return limits;
+        return method;
     }
 
     private static @Nullable Object run(LimitedCall call) throws Throwable {

@@ -1,14 +1,16 @@
 package dev.ratelimit.aop;
 
-import dev.ratelimit.engine.Engine;
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.expression.Identity;
 import dev.ratelimit.security.Identities;
 import dev.ratelimit.security.ReactiveSecurity;
-import java.lang.reflect.Method;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.core.ReactiveAdapter;
+import org.springframework.core.ReactiveAdapterRegistry;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
@@ -16,25 +18,29 @@ import reactor.core.scheduler.Schedulers;
 import reactor.util.context.ContextView;
 
 /**
- * A call to an annotated method that returns a publisher. Each subscription is charged, and only then runs the method.
+ * A call to an annotated method that returns a publisher or suspends. Each subscription is charged, and only then runs the method.
  * It keeps what the calling thread knew, since subscribers may come on other threads.
  */
 final class ReactiveCall {
 
-    private final Engine engine;
-    private final MethodLimits limits;
+    private final LimitedMethod method;
     private final ProxyMethodInvocation invocation;
     private final Thread callingThread = Thread.currentThread();
     private final @Nullable CurrentRequest requestOfThread;
+    private final @Nullable CallOrigin originOfThread;
     private final @Nullable Identity userOfThread;
 
     ReactiveCall(
-            Engine engine, MethodLimits limits, ProxyMethodInvocation invocation, @Nullable CurrentRequest request) {
-        this.engine = engine;
-        this.limits = limits;
+            LimitedMethod method,
+            ProxyMethodInvocation invocation,
+            @Nullable CurrentRequest request,
+            @Nullable CallOrigin origin,
+            @Nullable Identity user) {
+        this.method = method;
         this.invocation = invocation;
         this.requestOfThread = request;
-        this.userOfThread = request != null ? request.identity() : Identities.current();
+        this.originOfThread = origin;
+        this.userOfThread = user;
         if (request != null) {
             // The request remembers its address, for a subscription that comes when a servlet request is over.
             var unused = request.ip();
@@ -42,26 +48,31 @@ final class ReactiveCall {
     }
 
     /** A non-blocking thread serves many requests, which would all stand still while it waited for Redis. */
-    static void refuseToBlock(Method method) {
+    static void refuseToBlock(LimitedMethod method) {
         if (Schedulers.isInNonBlockingThread()) {
-            throw new IllegalStateException(
-                    "@RateLimited on " + method.getDeclaringClass().getSimpleName() + "."
-                            + method.getName() + " would block the thread "
-                            + Thread.currentThread().getName()
-                            + ". Make the method return a Mono or Flux, or call it on Schedulers.boundedElastic().");
+            throw new IllegalStateException("@RateLimited on " + method + " would block the thread "
+                    + Thread.currentThread().getName()
+                    + ". Make the method return a Mono or Flux, or call it on Schedulers.boundedElastic().");
         }
     }
 
-    Object publisher() {
-        return limits.method().getReturnType() == Mono.class
-                ? Mono.deferContextual(this::mono)
-                : Flux.deferContextual(this::flux);
+    Object result() {
+        return switch (method.result) {
+            case MONO, SUSPENDING -> Mono.deferContextual(this::mono);
+            case FLOW -> requireNonNull(flowAdapter().fromPublisher(Flux.deferContextual(this::flux)));
+            default -> Flux.deferContextual(this::flux);
+        };
+    }
+
+    private ReactiveAdapter flowAdapter() {
+        Class<?> flow = Signatures.result(method.limits.method());
+        return requireNonNull(ReactiveAdapterRegistry.getSharedInstance().getAdapter(flow));
     }
 
     private Mono<Object> mono(ContextView context) {
         ReactiveRequest request = context.getOrDefault(ReactiveRequest.class, null);
         Scheduler scheduler = scheduler(request);
-        return begin(request)
+        return begin(request, context)
                 .flatMap(call -> charge(call, request, scheduler)
                         .<Object>flatMap(decision -> Mono.from(proceed(call, decision)))
                         .doOnSuccess(value -> call.end(null))
@@ -72,7 +83,7 @@ final class ReactiveCall {
     private Flux<Object> flux(ContextView context) {
         ReactiveRequest request = context.getOrDefault(ReactiveRequest.class, null);
         Scheduler scheduler = scheduler(request);
-        return begin(request)
+        return begin(request, context)
                 .flatMapMany(call -> charge(call, request, scheduler)
                         .<Object>flatMapMany(decision -> proceed(call, decision))
                         .doOnComplete(() -> call.end(null))
@@ -88,19 +99,21 @@ final class ReactiveCall {
         return request != null ? request.scheduler() : Schedulers.parallel();
     }
 
-    private Mono<LimitedCall> begin(@Nullable ReactiveRequest request) {
+    private Mono<LimitedCall> begin(@Nullable ReactiveRequest request, ContextView context) {
+        CallOrigin origin = originOfThread != null ? originOfThread : context.getOrDefault(CallOrigin.class, null);
+        Identity known = userOfThread == null && origin != null ? origin.user() : userOfThread;
         return user(request)
                 .singleOptional()
                 .map(user -> new LimitedCall(
-                        engine,
-                        limits,
+                        method,
                         invocation.invocableClone(),
                         request != null ? request : requestOfThread,
-                        () -> user.orElse(userOfThread)));
+                        origin,
+                        () -> user.orElse(known)));
     }
 
     private Mono<Identity> user(@Nullable ReactiveRequest request) {
-        if (!limits.needsUser()) {
+        if (!method.limits.needsUser()) {
             return Mono.empty();
         }
         Mono<Identity> ofSubscriber = ReactiveSecurity.context().mapNotNull(Identities::of);
@@ -118,9 +131,19 @@ final class ReactiveCall {
                 : Mono.defer(() -> ReactiveRequest.await(call.chargeAsync(), () -> scheduler));
     }
 
-    private static Publisher<?> proceed(LimitedCall call, Reservation decision) {
+    private Publisher<?> proceed(LimitedCall call, Reservation decision) {
         try {
-            return call.proceed(decision) instanceof Publisher<?> result ? result : Mono.empty();
+            Object result = call.proceed(decision);
+            if (result == null) {
+                return Mono.empty();
+            }
+            if (result instanceof Publisher<?> publisher) {
+                return publisher;
+            }
+            // A Flow, or the result of a fallback that does not suspend.
+            return method.result == ResultKind.SUSPENDING
+                    ? Mono.just(result)
+                    : flowAdapter().toPublisher(result);
         } catch (Throwable failure) {
             return Mono.error(failure);
         }
