@@ -100,7 +100,7 @@ class ArchitectureTest {
         confined("org.springdoc..", "..openapi");
         confined("io.micrometer.core..", "..actuate");
         confined("io.micrometer.observation..", "..actuate", "..web..");
-        confined("jakarta.servlet..", "..web.servlet", "..web.gateway", "..test");
+        confined("jakarta.servlet..", "..web.servlet", "..web.gateway", "..web.socket", "..test");
         confined("org.springframework.security..", "dev.ratelimit.security", "..web.servlet");
     }
 

@@ -4,6 +4,8 @@ import dev.ratelimit.RateLimited;
 import dev.ratelimit.aop.Fallback;
 import dev.ratelimit.aop.LimitAnnotations;
 import dev.ratelimit.aop.MethodLimits;
+import dev.ratelimit.aop.ResultKind;
+import dev.ratelimit.aop.Signatures;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.PolicyRegistry;
 import dev.ratelimit.expression.Expression;
@@ -24,17 +26,17 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodClassKey;
 import org.springframework.core.ParameterNameDiscoverer;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.env.Environment;
-import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
@@ -43,13 +45,22 @@ final class AnnotationReader {
 
     private static final Set<String> BESIDE_A_NAME = Set.of("key", "when", "cost", "priority");
 
+    private static final String COROUTINES_REACTOR = "kotlinx.coroutines.reactor.MonoKt";
+
     private final PolicyRegistry policies;
+    private final ListableBeanFactory beans;
     private final ExpressionReader reader;
     private final Environment environment;
     private final Problems problems;
     private final Map<MethodClassKey, MethodLimits> byMethod = new HashMap<>();
 
-    AnnotationReader(PolicyRegistry policies, ExpressionReader reader, Environment environment, Problems problems) {
+    AnnotationReader(
+            PolicyRegistry policies,
+            ExpressionReader reader,
+            ListableBeanFactory beans,
+            Environment environment,
+            Problems problems) {
+        this.beans = beans;
         this.policies = policies;
         this.reader = reader;
         this.environment = environment;
@@ -72,21 +83,19 @@ final class AnnotationReader {
 
     private MethodLimits read(Method method, Class<?> type) {
         String site = "@RateLimited on " + type.getSimpleName() + "." + method.getName();
-        int barring = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
-        if (barring != 0) {
-            String kind = Modifier.toString(barring);
-            problems.add(
-                    site,
-                    null,
-                    "Spring cannot intercept a " + kind + " method, so it would not be limited. Remove '" + kind
-                            + "'.");
-        }
+        checkInterceptable(method, site);
         String[] names = parameterNames(method);
-        List<String> parameters = names != null ? List.of(names) : Collections.nCopies(method.getParameterCount(), "");
+        int count = Signatures.parameters(method).size();
+        List<String> parameters =
+                names != null ? Arrays.stream(names).limit(count).toList() : Collections.nCopies(count, "");
         String advice = parameters.isEmpty()
                 ? "The method has none."
-                : names != null ? "Use #" + String.join(", #", names) + "." : "Compile with -parameters, or use #p0.";
+                : names != null
+                        ? "Use #" + String.join(", #", parameters) + "."
+                        : "Compile with -parameters, or use #p0.";
 
+        List<EntryPoint> entryPoints = EntryPoint.of(method, type, beans);
+        entryPoints.forEach(entry -> entry.checkResult(method, site, problems));
         List<Policy> found = new ArrayList<>();
         Map<String, Fallback> fallbacks = new HashMap<>();
         int inline = 0;
@@ -104,7 +113,9 @@ final class AnnotationReader {
                 }
                 ExpressionReader.checkVariables(declared, policy, parameters, advice);
                 MemberCheck.check(declared, policy, parameters, method.getParameterTypes());
-                checkAsync(policy, method, type, site);
+                for (EntryPoint entry : entryPoints) {
+                    entry.check(policy, fallbackName != null, declared);
+                }
                 found.add(policy);
                 if (fallback != null) {
                     fallbacks.put(policy.name(), fallback);
@@ -114,16 +125,21 @@ final class AnnotationReader {
         return new MethodLimits(method, List.copyOf(found), parameters, fallbacks);
     }
 
-    private void checkAsync(Policy policy, Method method, Class<?> type, String site) {
-        Expression key = policy.keyExpression();
-        boolean async = AnnotatedElementUtils.hasAnnotation(method, Async.class)
-                || AnnotatedElementUtils.hasAnnotation(type, Async.class);
-        if (async && key.needsRequest()) {
+    private void checkInterceptable(Method method, String site) {
+        int barring = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
+        if (barring != 0) {
+            String kind = Modifier.toString(barring);
+            String fix = barring == Modifier.FINAL && KotlinDetector.isKotlinType(method.getDeclaringClass())
+                    ? "Make it open, or use the kotlin-spring compiler plugin."
+                    : "Remove '" + kind + "'.";
             problems.add(
-                    site + ", key",
-                    key,
-                    "An @Async method runs with no request, so all callers would share one allowance."
-                            + " Key it on an #argument, or limit its caller.");
+                    site, null, "Spring cannot intercept a " + kind + " method, so it would not be limited. " + fix);
+        }
+        if (ResultKind.of(method).isCoroutine() && !ClassUtils.isPresent(COROUTINES_REACTOR, null)) {
+            problems.add(
+                    site,
+                    null,
+                    "Spring cannot tell when a coroutine's work ends without kotlinx-coroutines-reactor. Add it.");
         }
     }
 
@@ -196,7 +212,7 @@ final class AnnotationReader {
                 .anyMatch(other -> other.getName().equals(method.getName())
                         && !Arrays.equals(other.getParameterTypes(), method.getParameterTypes()));
         String signature = overloaded
-                ? Arrays.stream(method.getParameterTypes())
+                ? Signatures.parameters(method).stream()
                         .map(each -> "-" + each.getSimpleName())
                         .collect(Collectors.joining())
                 : "";

@@ -47,7 +47,7 @@ public final class ConfiguredPolicies implements MethodLimitsSource {
         this.problems = settings.problems();
         ExpressionReader reader =
                 new ExpressionReader(beans, settings.properties().region());
-        this.annotations = new AnnotationReader(registry, reader, environment, problems);
+        this.annotations = new AnnotationReader(registry, reader, beans, environment, problems);
         if (settings.properties().enabled()) {
             distinct(settings.properties().policies()).forEach((name, properties) -> read(name, properties, reader));
         }

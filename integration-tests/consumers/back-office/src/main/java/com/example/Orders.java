@@ -1,0 +1,18 @@
+package com.example;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimited;
+import org.springframework.ws.server.endpoint.annotation.Endpoint;
+import org.springframework.ws.server.endpoint.annotation.PayloadRoot;
+
+@Endpoint
+public class Orders {
+
+    @PayloadRoot(namespace = "urn:orders", localPart = "order")
+    @RateLimited(limit = "1/h", key = "header('X-Tenant')", fallback = "refuse")
+    public void order() {}
+
+    private void refuse(Decision decision) {
+        throw new IllegalStateException("Wait " + BackOffice.secondsToWait(decision) + " s");
+    }
+}

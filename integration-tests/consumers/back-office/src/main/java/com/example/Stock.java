@@ -1,0 +1,21 @@
+package com.example;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimited;
+import org.springframework.messaging.handler.annotation.MessageMapping;
+import org.springframework.stereotype.Controller;
+import reactor.core.publisher.Mono;
+
+@Controller
+public class Stock {
+
+    @MessageMapping("stock")
+    @RateLimited(limit = "1/h", key = "#shop", fallback = "refuse")
+    public Mono<String> stock(String shop) {
+        return Mono.just("in stock");
+    }
+
+    private Mono<String> refuse(String shop, Decision decision) {
+        return Mono.just("Wait " + BackOffice.secondsToWait(decision) + " s");
+    }
+}
