@@ -26,6 +26,7 @@
     <module>unchanged</module>
     <module>both-stacks</module>
     <module>tools</module>
+    <module>coroutines</module>
     <module>back-office</module>
   </modules>
 

@@ -49,6 +49,7 @@ class ArchitectureTest {
             layer("web.reactive", "", "aop", "config", "engine", "expression", "key", "policy", "security", "web"),
             layer("web.gateway", "", "config", "engine", "expression", "key", "web", "web.reactive"),
             layer("web.client", "", "client", "config", "engine", "expression", "key", "policy", "store"),
+            layer("web.async", "aop"),
             layer("override", "config", "engine", "key", "policy", "store", "store.redis"),
             layer(
                     "actuate",

@@ -1,0 +1,3 @@
+ratelimit:
+  policies:
+    own: { paths: /own, limit: 2/h }
