@@ -50,6 +50,7 @@ class ArchitectureTest {
             layer("web.gateway", "", "config", "engine", "expression", "key", "web", "web.reactive"),
             layer("web.client", "", "client", "config", "engine", "expression", "key", "policy", "store"),
             layer("web.async", "aop"),
+            layer("web.socket", "aop", "engine", "expression", "key"),
             layer("override", "config", "engine", "key", "policy", "store", "store.redis"),
             layer(
                     "actuate",
@@ -102,6 +103,8 @@ class ArchitectureTest {
         confined("io.micrometer.core..", "..actuate");
         confined("io.micrometer.observation..", "..actuate", "..web..");
         confined("jakarta.servlet..", "..web.servlet", "..web.gateway", "..web.socket", "..test");
+        confined("jakarta.servlet..", "..web.servlet", "..web.gateway", "..web.socket");
+        confined("org.springframework.web.socket..", "..web.socket", "..stomp");
         confined("org.springframework.security..", "dev.ratelimit.security", "..web.servlet");
     }
 
