@@ -51,6 +51,7 @@ class ArchitectureTest {
             layer("web.client", "", "client", "config", "engine", "expression", "key", "policy", "store"),
             layer("web.async", "aop"),
             layer("web.socket", "aop", "engine", "expression", "key"),
+            layer("stomp", "", "aop", "config", "engine", "expression", "security", "web"),
             layer("override", "config", "engine", "key", "policy", "store", "store.redis"),
             layer(
                     "actuate",
@@ -105,6 +106,7 @@ class ArchitectureTest {
         confined("jakarta.servlet..", "..web.servlet", "..web.gateway", "..web.socket", "..test");
         confined("jakarta.servlet..", "..web.servlet", "..web.gateway", "..web.socket");
         confined("org.springframework.web.socket..", "..web.socket", "..stomp");
+        confined("org.springframework.messaging..", "..stomp");
         confined("org.springframework.security..", "dev.ratelimit.security", "..web.servlet");
     }
 
