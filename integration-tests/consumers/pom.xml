@@ -27,6 +27,7 @@
     <module>both-stacks</module>
     <module>tools</module>
     <module>coroutines</module>
+    <module>chat</module>
     <module>back-office</module>
   </modules>
 

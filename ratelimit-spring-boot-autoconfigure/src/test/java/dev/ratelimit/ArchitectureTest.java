@@ -52,6 +52,7 @@ class ArchitectureTest {
             layer("web.async", "aop"),
             layer("web.socket", "aop", "engine", "expression", "key"),
             layer("stomp", "", "aop", "config", "engine", "expression", "security", "web"),
+            layer("graphql", "", "aop", "config", "engine", "expression", "security", "web"),
             layer("override", "config", "engine", "key", "policy", "store", "store.redis"),
             layer(
                     "actuate",
@@ -104,9 +105,11 @@ class ArchitectureTest {
         confined("io.micrometer.core..", "..actuate");
         confined("io.micrometer.observation..", "..actuate", "..web..");
         confined("jakarta.servlet..", "..web.servlet", "..web.gateway", "..web.socket", "..test");
+        confined("io.micrometer.context..", "..graphql");
         confined("jakarta.servlet..", "..web.servlet", "..web.gateway", "..web.socket");
         confined("org.springframework.web.socket..", "..web.socket", "..stomp");
         confined("org.springframework.messaging..", "..stomp");
+        confined("org.springframework.graphql..", "..graphql");
         confined("org.springframework.security..", "dev.ratelimit.security", "..web.servlet");
     }
 

@@ -1,0 +1,64 @@
+package com.example;
+
+import dev.ratelimit.RateLimited;
+import graphql.GraphQLError;
+import org.springframework.graphql.data.method.annotation.GraphQlExceptionHandler;
+import org.springframework.messaging.handler.annotation.MessageExceptionHandler;
+import org.springframework.messaging.handler.annotation.MessageMapping;
+import org.springframework.messaging.simp.annotation.SendToUser;
+import org.springframework.messaging.simp.annotation.SubscribeMapping;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.ControllerAdvice;
+import reactor.core.publisher.Mono;
+
+@Controller
+class Messages {
+
+    @MessageMapping("/say")
+    @SendToUser(destinations = "/topic/replies", broadcast = false)
+    @RateLimited(limit = "2/h")
+    String say() {
+        return "heard";
+    }
+
+    @MessageMapping("/later")
+    @SendToUser(destinations = "/topic/replies", broadcast = false)
+    @RateLimited(limit = "2/h")
+    Mono<String> later() {
+        return Mono.just("heard");
+    }
+
+    @MessageMapping("/tenant")
+    @SendToUser(destinations = "/topic/replies", broadcast = false)
+    @RateLimited(limit = "1/h", key = "header('X-Tenant')", onMissingKey = "reject")
+    String tenant() {
+        return "heard";
+    }
+
+    @MessageMapping("/ping")
+    @SendToUser(destinations = "/topic/replies", broadcast = false)
+    String ping() {
+        return "pong";
+    }
+
+    @SubscribeMapping("/history")
+    @RateLimited(limit = "1/h")
+    String history() {
+        return "history";
+    }
+
+    @ControllerAdvice
+    static class CatchAll {
+
+        @MessageExceptionHandler
+        @SendToUser(destinations = "/topic/replies", broadcast = false)
+        String any(Exception failure) {
+            return "broken";
+        }
+
+        @GraphQlExceptionHandler
+        GraphQLError anyInAField(Exception failure) {
+            return GraphQLError.newError().message("broken").build();
+        }
+    }
+}
