@@ -94,8 +94,9 @@ final class LimitedExchange extends LimitedRequest implements ReactiveRequest {
         refusal = refused;
         refused();
         if (!exchange.getResponse().isCommitted()) {
+            // HttpHeaders.remove has another signature in Spring Framework 6.
             Responses.HEADERS_OF_A_SUCCESS.forEach(
-                    name -> exchange.getResponse().getHeaders().remove(name));
+                    name -> exchange.getResponse().getHeaders().put(name, List.of()));
         }
     }
 
