@@ -106,7 +106,6 @@ class ArchitectureTest {
         confined("io.micrometer.observation..", "..actuate", "..web..");
         confined("jakarta.servlet..", "..web.servlet", "..web.gateway", "..web.socket", "..test");
         confined("io.micrometer.context..", "..graphql");
-        confined("jakarta.servlet..", "..web.servlet", "..web.gateway", "..web.socket");
         confined("org.springframework.web.socket..", "..web.socket", "..stomp");
         confined("org.springframework.messaging..", "..stomp");
         confined("org.springframework.graphql..", "..graphql");
