@@ -86,10 +86,12 @@ interface Report extends OperationResponseBody {
             String at,
             @Nullable String until) {}
 
+    /** Without {@code keyKnown}, this instance has only the id, from which no plan or provider's limit follows. */
     record Usage(
             String policy,
             String key,
             String id,
+            boolean keyKnown,
             boolean allowed,
             boolean blocked,
             List<LimitUsage> limits,

@@ -197,6 +197,7 @@ final class Reporter {
                 target.policy(),
                 KeyLabels.label(caller, policy),
                 caller.id(),
+                caller.hasWholeText(),
                 peek.allowed(),
                 peek.figures().stream().anyMatch(charge -> charge.limit().isBan()),
                 peek.figures().stream()

@@ -88,6 +88,15 @@ class ServletEndpointTest extends EndpointContract {
     }
 
     @Test
+    void usageSaysWhetherTheKeyBehindAnIdIsKnown() {
+        String id = client.read("/plans?key=quiet").read("id");
+
+        assertThat(client.read("/plans?key=" + id).<Boolean>read("keyKnown")).isTrue();
+        assertThat(client.read("/plans?key=id:Qm9va3Nob3AgY2FsbGVyIQ").<Boolean>read("keyKnown"))
+                .isFalse();
+    }
+
+    @Test
     void anAddressTypedForAPolicyKeyedByClientMeansTheAddress() {
         client.change("client", "{'key': '127.0.0.1', 'block': true}");
         assertThat(client.app().get("/client").statusCode()).isEqualTo(429);
