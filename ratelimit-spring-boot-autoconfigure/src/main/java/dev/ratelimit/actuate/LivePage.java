@@ -1,8 +1,17 @@
 package dev.ratelimit.actuate;
 
-import java.util.Map;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.io.Resource;
 import org.springframework.util.MimeType;
 
 /**
@@ -13,15 +22,43 @@ final class LivePage {
 
     static final String HTML = "text/html;charset=UTF-8";
 
-    private static final Map<String, String> TYPES =
-            Map.of("page.html", HTML, "page.css", "text/css;charset=UTF-8", "page.js", "text/javascript;charset=UTF-8");
+    private static final Pattern IMPORT = Pattern.compile("(?m)^import \\{[^}]*} from '\\./([a-z-]+\\.js)';$");
 
     private LivePage() {}
 
     static WebEndpointResponse<Object> file(String name) {
-        String type = TYPES.get(name);
-        return type == null
-                ? new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND)
-                : new WebEndpointResponse<>(new ClassPathResource(name, LivePage.class), MimeType.valueOf(type));
+        return switch (name) {
+            case "page.html" -> found(resource(name), HTML);
+            case "page.css" -> found(resource(name), "text/css;charset=UTF-8");
+            case "page.js" ->
+                found(
+                        new ByteArrayResource(withImports(name, new HashSet<>()).getBytes(UTF_8)),
+                        "text/javascript;charset=UTF-8");
+            default -> new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
+        };
+    }
+
+    /**
+     * A module with each import replaced, once, by the module that it names. A browser could not follow the imports,
+     * since they cannot be relative to a query. So the modules share one scope, and their top-level names must differ.
+     */
+    private static String withImports(String module, Set<String> included) {
+        if (!included.add(module)) {
+            return "";
+        }
+        try {
+            return IMPORT.matcher(resource(module).getContentAsString(UTF_8))
+                    .replaceAll(imported -> Matcher.quoteReplacement(withImports(imported.group(1), included)));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static Resource resource(String name) {
+        return new ClassPathResource("page/" + name, LivePage.class);
+    }
+
+    private static WebEndpointResponse<Object> found(Resource content, String type) {
+        return new WebEndpointResponse<>(content, MimeType.valueOf(type));
     }
 }

@@ -68,6 +68,13 @@ abstract class EndpointContract {
     }
 
     @Test
+    void thePagesScriptHoldsEachOfItsModulesOnce() {
+        assertThat(client.app().get(PATH + "?file=page.js").body())
+                .containsOnlyOnce("function morphChildren(")
+                .doesNotContainPattern("(?m)^import ");
+    }
+
+    @Test
     void thePagesOwnFilesAreServedAndNoOthers() {
         assertThat(TestApp.header(client.app().get(PATH + "?file=page.js"), "Content-Type"))
                 .startsWith("text/javascript");

@@ -1,0 +1,20 @@
+// What is on the page, and what follows from it.
+
+import { $ } from './dom.js';
+
+export const shown = {
+  overview: null,
+  /** The chosen policy's report. */
+  policy: null,
+  /** The caller that is looked up: {policy, typed, id, usage, knownAt, error}. */
+  caller: null,
+  /** Why the latest refresh failed, if it did. */
+  failure: null,
+};
+
+export const showsFleet = () => $('scope').value === 'fleet';
+export const figuresOf = policy => (showsFleet() ? policy.fleet : policy.thisInstance);
+export const isAdaptive = policy => policy.limits.includes('adaptive');
+
+/** Asks page.js for fresh reports now. */
+export const refreshSoon = () => dispatchEvent(new Event('outdated'));
