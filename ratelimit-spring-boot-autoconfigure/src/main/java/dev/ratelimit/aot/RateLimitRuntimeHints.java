@@ -23,9 +23,7 @@ final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
             "dev/ratelimit/store/redis/*.lua",
             "dev/ratelimit/override/*.lua",
             "dev/ratelimit/actuate/*.lua",
-            "dev/ratelimit/actuate/*.html",
-            "dev/ratelimit/actuate/*.css",
-            "dev/ratelimit/actuate/*.js");
+            "dev/ratelimit/actuate/page/*");
 
     /** Expressions commonly call these, and the limiter calls the last three by name. */
     private static final List<String> CALLED_BY_NAME = List.of(
