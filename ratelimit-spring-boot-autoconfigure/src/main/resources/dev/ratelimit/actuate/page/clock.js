@@ -11,7 +11,7 @@ export function setClock(now) {
 const secondsUntil = time => (Date.parse(time) - Date.now() - clockOffset) / 1000;
 
 export const timeSince = time => duration(Math.max(0, -secondsUntil(time)));
-export const timeUntil = time => duration(Math.max(0, secondsUntil(time)));
+export const timeUntil = time => duration(Math.max(1, secondsUntil(time)));
 
 export function ending(until) {
   if (!until) return 'until removed';
