@@ -16,6 +16,7 @@
   <packaging>pom</packaging>
 
   <modules>
+    <module>linkage</module>
     <module>shop</module>
     <module>authorization-server</module>
     <module>worker</module>

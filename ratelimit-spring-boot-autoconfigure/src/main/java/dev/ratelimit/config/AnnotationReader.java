@@ -212,7 +212,7 @@ final class AnnotationReader {
                 .anyMatch(other -> other.getName().equals(method.getName())
                         && !Arrays.equals(other.getParameterTypes(), method.getParameterTypes()));
         String signature = overloaded
-                ? Signatures.parameters(method).stream()
+                ? Arrays.stream(method.getParameterTypes())
                         .map(each -> "-" + each.getSimpleName())
                         .collect(Collectors.joining())
                 : "";

@@ -35,8 +35,8 @@ final class GatewayChecks implements ConfigurationCheck {
     public void check(Problems problems) {
         if (!settings.forwardStrategy().equals("none")) {
             problems.add(
-                    "server.forward-headers-strategy",
-                    settings.forwardStrategy(),
+                    settings.forwardStrategyProperty(),
+                    settings.forwardStrategyValue(),
                     "It hides the proxy's own address, by which a gateway knows who may ask. Set it to none;"
                             + " ratelimit.trusted-proxies finds the client.");
         }

@@ -9,6 +9,9 @@ final class RunningBookshop {
             "--ratelimit.admin.enabled=true",
             "--ratelimit.redis.url=" + RedisServer.shared().url(),
             "--ratelimit.redis.key-prefix=running-bookshop",
+            // Only a policy with a plan has the metric of unknown plans.
+            "--ratelimit.policies.tokens.plan=header('X-Plan')",
+            "--ratelimit.policies.tokens.plans.pro=5000/h",
             "--ratelimit.redis.timeout=10s");
 
     private RunningBookshop() {}

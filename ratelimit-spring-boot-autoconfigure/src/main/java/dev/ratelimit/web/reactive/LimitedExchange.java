@@ -17,6 +17,7 @@ import dev.ratelimit.web.RefusalExceptions;
 import dev.ratelimit.web.Responses;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Executor;
@@ -96,7 +97,7 @@ final class LimitedExchange extends LimitedRequest implements ReactiveRequest {
         if (!exchange.getResponse().isCommitted()) {
             // HttpHeaders.remove has another signature in Spring Framework 6.
             Responses.HEADERS_OF_A_SUCCESS.forEach(
-                    name -> exchange.getResponse().getHeaders().put(name, List.of()));
+                    name -> exchange.getResponse().getHeaders().put(name, new ArrayList<>()));
         }
     }
 

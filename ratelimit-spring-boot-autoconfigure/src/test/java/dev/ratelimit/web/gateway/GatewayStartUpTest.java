@@ -104,7 +104,8 @@ class GatewayStartUpTest {
                 .withPropertyValues("ratelimit.gateway.enabled=true", "spring.main.cloud-platform=kubernetes")
                 .run(context -> assertThat(context)
                         .getFailure()
-                        .hasMessageContainingAll("server.forward-headers-strategy", "Set ratelimit.trusted-proxies"));
+                        .hasMessageContainingAll(
+                                "server.request.header.forwarded.strategy", "Set ratelimit.trusted-proxies"));
     }
 
     @Test
