@@ -50,7 +50,7 @@ final class Administration {
             changeBan(() -> engine.bans().lift(engine.bans().id(policy, caller)), target, "any block removed", by);
         }
         if (request.resets() && caller != null) {
-            if (!engine.reset(policy, caller)) {
+            if (!engine.keys().reset(policy, caller)) {
                 throw new NotStoredException(
                         "Redis is unusable, so only this instance forgot the usage. Try again once it is back.");
             }
@@ -82,9 +82,10 @@ final class Administration {
         boolean resets = policy != null && !ban.isBlock();
         changeBan(
                 () -> (!resets
-                                || engine.reset(
-                                        requireNonNull(policy),
-                                        engine.keyStates().find(id.key())))
+                                || engine.keys()
+                                        .reset(
+                                                requireNonNull(policy),
+                                                engine.keyStates().find(id.key())))
                         && engine.bans().lift(id),
                 target,
                 "any block removed",

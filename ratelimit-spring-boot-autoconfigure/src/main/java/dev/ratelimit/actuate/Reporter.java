@@ -181,8 +181,9 @@ final class Reporter {
 
     Report usage(Policy policy, ClientKey caller) {
         List<String> notes = new ArrayList<>();
-        Reservation peek =
-                knowsPlan(policy, caller, notes) ? engine.peek(policy, caller) : engine.peek(policy, caller, null);
+        Reservation peek = knowsPlan(policy, caller, notes)
+                ? engine.keys().peek(policy, caller)
+                : engine.keys().peek(policy, caller, null);
         if (peek.figures().stream().anyMatch(Charge::degraded)) {
             notes.add("Redis is unusable, so these figures are this instance's alone.");
         }

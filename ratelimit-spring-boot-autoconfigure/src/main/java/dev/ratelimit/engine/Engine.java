@@ -4,14 +4,10 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.ClientKey;
-import dev.ratelimit.policy.Limit;
 import dev.ratelimit.store.Action;
-import dev.ratelimit.store.Charge;
-import dev.ratelimit.store.KeyState;
 import dev.ratelimit.store.KeyStates;
 import dev.ratelimit.store.LayeredStore;
 import dev.ratelimit.store.MemoryStore;
-import dev.ratelimit.store.Notice;
 import dev.ratelimit.store.Periodic;
 import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.Store;
@@ -20,7 +16,6 @@ import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.Warning;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -60,6 +55,7 @@ public final class Engine implements AutoCloseable {
     private final EventQueue events;
     private final Bans bans;
     private final Decider decider;
+    private final KeyOperations keys;
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, Periodic.threads("timer"));
     private final ThreadPoolExecutor callbacks = new ThreadPoolExecutor(
             CALLBACK_THREADS,
@@ -103,6 +99,7 @@ public final class Engine implements AutoCloseable {
                 latency,
                 new WaitQueue(maxWaiters, timer),
                 new WaitQueue(MAX_ASYNC_WAITERS, timer));
+        this.keys = new KeyOperations(this, store, timer);
     }
 
     /** Starts the background work. */
@@ -186,91 +183,8 @@ public final class Engine implements AutoCloseable {
                         .thenApply(enforced -> Reservation.of(this, charges, enforced)));
     }
 
-    /** Tells where a key stands under its plan, whatever the policy's mode, and spends nothing. */
-    public Reservation peek(Policy policy, ClientKey key) {
-        return peek(policy.charges(Action.PEEK, key, 1, ExpressionRoot.empty(), keyStates));
-    }
-
-    /** The same, under a given plan. */
-    public Reservation peek(Policy policy, ClientKey key, @Nullable String plan) {
-        EffectiveLimits limits = policy.limits();
-        return peek(limits.charges(policy, Action.PEEK, key, keyStates.get(key), limits.ofPlan(plan), 1));
-    }
-
-    Reservation peek(List<PolicyCharge> prepared) {
-        List<PolicyCharge> charges = PendingLimits.await(prepared);
-        List<PolicyCharge> asked =
-                bans.withChecks(charges, charges.get(0).limit().isUnlimited() ? List.of() : charges);
-        if (!asked.isEmpty()) {
-            store.apply(asked).join();
-        }
-        Stream<PolicyCharge> banned = Stream.concat(
-                Stream.ofNullable(bans.refusalOf(charges.get(0))),
-                asked.stream().filter(each -> each.limit().isBan() && !each.fits()));
-        return Reservation.of(
-                this,
-                List.of(),
-                Stream.concat(charges.stream(), banned.limit(1)).toList());
-    }
-
-    /**
-     * Forgets the key's usage under every plan, and under the configured limits too, which come back when an override
-     * ends. It lifts a ban, though not a block. Slots stay with the work that holds them.
-     *
-     * @return whether the configured store was told
-     */
-    public boolean reset(Policy policy, ClientKey given) {
-        ClientKey key = keyStates.keyed(given);
-        KeyState state = keyStates.get(key);
-        Map<String, Charge> byName = new HashMap<>();
-        Stream<Limit> provided = policy.provider() == null
-                ? Stream.empty()
-                : PendingLimits.await(policy.charges(Action.PEEK, key, 1, ExpressionRoot.empty(), keyStates)).stream()
-                        .map(Charge::limit);
-        Stream.of(policy.limits().allOf(key), policy.configuredLimits().allOf(key), provided)
-                .flatMap(Function.identity())
-                .filter(limit -> !limit.slots() && !limit.isUnlimited())
-                .forEach(limit ->
-                        byName.put(limit.name(), new Charge(Action.RESET, limit, state.limit(limit.name()), 0)));
-        List<Charge> charges = List.copyOf(byName.values());
-        if (!charges.isEmpty()) {
-            store.apply(charges).join();
-        }
-        return bans.forgive(policy, key) && charges.stream().noneMatch(Charge::degraded);
-    }
-
-    /** Has every instance forget the provider's answer for a key, which it keeps under this name. */
-    void invalidate(Policy policy, ClientKey key, String stateName) {
-        forgetEverywhere(key, stateName);
-        // Again a moment later, when a transaction that made the change has committed.
-        if (!timer.isShutdown()) {
-            var unused = timer.schedule(
-                    () -> {
-                        forgetEverywhere(key, stateName);
-                        callbacks.execute(() -> followRenewal(policy, key));
-                    },
-                    1,
-                    TimeUnit.SECONDS);
-        }
-    }
-
-    private void forgetEverywhere(ClientKey key, String stateName) {
-        keyStates.get(key).limit(stateName).forget(Long.MAX_VALUE);
-        if (shared != null) {
-            keyStates
-                    .notices()
-                    .publish(new Notice(stateName, keyStates.keyed(key).digest(), shared.now()));
-        }
-    }
-
-    /** Moves the stored windows to a changed billing day now, which may come before the customer's next request. */
-    private void followRenewal(Policy policy, ClientKey key) {
-        var unused = PendingLimits.resolve(policy.charges(Action.PEEK, key, 1, ExpressionRoot.empty(), keyStates))
-                .thenAccept(charges -> charges.stream()
-                        .filter(charge -> charge.limit().period().calendar())
-                        .forEach(charge -> {
-                            var unusedToo = store.apply(new Charge(Action.SETTLE, charge.limit(), charge.state(), 0));
-                        }));
+    public KeyOperations keys() {
+        return keys;
     }
 
     /** The policies by which a name that code gives is checked. */

@@ -70,12 +70,12 @@ public final class NamedPolicyLimiter implements RateLimiter {
         List<PolicyCharge> charges = charges(Action.PEEK, policy, key, 1);
         return charges.isEmpty() || charges.get(0).isShadow()
                 ? UncountedDecision.unlimited(policy)
-                : engine.peek(charges);
+                : engine.keys().peek(charges);
     }
 
     @Override
     public boolean reset(String name, @Nullable String key) {
-        return forEachMeaning(name, key, engine::reset);
+        return forEachMeaning(name, key, engine.keys()::reset);
     }
 
     @Override
@@ -133,7 +133,7 @@ public final class NamedPolicyLimiter implements RateLimiter {
         }
         Policy policy = policies.get(name);
         ClientKey caller = policy.keyOf(requestRoot());
-        return caller == null || engine.reset(policy, caller);
+        return caller == null || engine.keys().reset(policy, caller);
     }
 
     @Override
@@ -160,7 +160,7 @@ public final class NamedPolicyLimiter implements RateLimiter {
         if (key == null) {
             return List.of();
         }
-        return engine.peek(policy.charges(Action.PEEK, key, 1, root, engine.keyStates())).figures().stream()
+        return engine.keys().peek(policy.charges(Action.PEEK, key, 1, root, engine.keyStates())).figures().stream()
                 .filter(charge ->
                         !charge.limit().isUnlimited() && !charge.limit().isBan())
                 .map(PolicyCharge::usage)
@@ -188,8 +188,11 @@ public final class NamedPolicyLimiter implements RateLimiter {
             throw new IllegalArgumentException(
                     "The policy '" + policy.name() + "' has no provider, so nothing is cached.");
         }
-        engine.invalidate(
-                policy, requireNonNull(policy.keyNamed(oneCaller(name, key), ipv6Prefix)), provider.stateName());
+        engine.keys()
+                .invalidate(
+                        policy,
+                        requireNonNull(policy.keyNamed(oneCaller(name, key), ipv6Prefix)),
+                        provider.stateName());
     }
 
     private List<PolicyCharge> charges(Action action, String name, @Nullable String text, long cost) {

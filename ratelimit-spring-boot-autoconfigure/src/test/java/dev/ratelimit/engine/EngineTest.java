@@ -104,8 +104,8 @@ class EngineTest {
         assertThat(decide(policy, "PRO_PLUS", 1).remaining()).isEqualTo(2);
         assertThat(decide(policy, "enterprise", 1_000).remaining()).isEqualTo(Long.MAX_VALUE);
 
-        assertThat(engine.reset(policy, CALLER)).isTrue();
-        assertThat(engine.peek(policy, CALLER, "pro-plus").figures())
+        assertThat(engine.keys().reset(policy, CALLER)).isTrue();
+        assertThat(engine.keys().peek(policy, CALLER, "pro-plus").figures())
                 .extracting(Charge::remaining)
                 .containsExactly(5L, 100L);
     }
@@ -314,7 +314,7 @@ class EngineTest {
                 .allMatch(each -> each.retryAfter().isPresent());
         assertThat(waiting).allMatch(each -> each.join().allowed());
         still.advance(3 * SECOND);
-        assertThat(engine.peek(policy, CALLER, null).resetAt()).isEqualTo(Ticker.instant(still.micros()));
+        assertThat(engine.keys().peek(policy, CALLER, null).resetAt()).isEqualTo(Ticker.instant(still.micros()));
     }
 
     @Test
@@ -338,7 +338,7 @@ class EngineTest {
     }
 
     private long remaining(Policy policy) {
-        return engine.peek(policy, CALLER, null).remaining();
+        return engine.keys().peek(policy, CALLER, null).remaining();
     }
 
     private static List<DecisionEvent> watch(Policy policy) {

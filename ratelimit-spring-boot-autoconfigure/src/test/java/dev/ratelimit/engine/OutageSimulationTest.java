@@ -83,7 +83,7 @@ class OutageSimulationTest {
         engines.get(0).maintain();
         refundedLater.settle(0);
 
-        assertThat(engines.get(1).peek(policy, key).remaining()).isEqualTo(400);
+        assertThat(engines.get(1).keys().peek(policy, key).remaining()).isEqualTo(400);
     }
 
     private long admit(Policy policy, String caller, int instances, int requests, long gap) {

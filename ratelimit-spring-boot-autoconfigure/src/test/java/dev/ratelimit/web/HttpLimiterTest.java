@@ -228,7 +228,8 @@ class HttpLimiterTest {
     }
 
     private long used(String policy, ClientKey key) {
-        Charge rate = engine.peek(configured.registry().get(policy), key, null)
+        Charge rate = engine.keys()
+                .peek(configured.registry().get(policy), key, null)
                 .figures()
                 .get(0);
         return rate.limit().count() - rate.remaining();

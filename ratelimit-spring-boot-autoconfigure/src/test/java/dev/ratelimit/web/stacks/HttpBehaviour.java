@@ -484,6 +484,7 @@ abstract class HttpBehaviour {
         // The bean's own peek hides a shadow policy too.
         Policy policy = app.bean(ConfiguredPolicies.class).registry().get("shadow");
         eventually(() -> assertThat(app.bean(Engine.class)
+                        .keys()
                         .peek(policy, policy.keyNamed(job.name, 64), null)
                         .remaining())
                 .isZero());
