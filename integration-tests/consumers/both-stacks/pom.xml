@@ -63,7 +63,10 @@
           <execution>
             <id>default-test</id>
             <configuration>
-              <includes>Servlet*Test</includes>
+              <includes>Servlet*Test,RefusalsTest,SheddingTest</includes>
+              <systemPropertyVariables>
+                <stack>SERVLET</stack>
+              </systemPropertyVariables>
             </configuration>
           </execution>
           <!-- Boot 3.5 would run WebFlux on Tomcat if it could. -->
@@ -75,6 +78,9 @@
             <configuration>
               <excludes>Servlet*Test,WithoutAuthenticationTest</excludes>
               <classpathDependencyExcludes>org.apache.tomcat.embed:tomcat-embed-core</classpathDependencyExcludes>
+              <systemPropertyVariables>
+                <stack>REACTIVE</stack>
+              </systemPropertyVariables>
             </configuration>
           </execution>
         </executions>

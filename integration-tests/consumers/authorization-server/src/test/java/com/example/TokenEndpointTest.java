@@ -22,12 +22,12 @@ int port;
 
 @Test
 void clientsAtOneAddressAreCountedApart() {
-assertThat(Stream.of("a", "a", "a", "b").map(client -> token(client, "secret", "203.0.113.1"))).containsExactly(200, 200, 429, 200);
+assertThat(Stream.of("a", "a", "a", "b").map(client -> token(client, "secret-" + client, "203.0.113.1"))).containsExactly(200, 200, 429, 200);
 }
 
 @Test
 void oneClientIsCountedTogetherFromAnyAddress() {
-assertThat(IntStream.of(2, 3, 4).map(host -> token("posting", "secret", "203.0.113." + host))).containsExactly(200, 200, 429);
+assertThat(IntStream.of(2, 3, 4).map(host -> token("posting", "secret-posting", "203.0.113." + host))).containsExactly(200, 200, 429);
 }
 
 @Test

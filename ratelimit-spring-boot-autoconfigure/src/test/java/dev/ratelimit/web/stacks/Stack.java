@@ -1,5 +1,7 @@
 package dev.ratelimit.web.stacks;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import dev.ratelimit.support.TestApp;
 import org.springframework.boot.WebApplicationType;
 
@@ -11,6 +13,8 @@ enum Stack {
     private static final String TOMCAT = "org.springframework.boot.tomcat.autoconfigure.";
 
     TestApp.Builder application(Class<?>... sources) {
+        // On other Boot lines each stack has a run of its own, with its own class path.
+        assumeTrue(System.getProperty("stack", name()).equals(name()));
         TestApp.Builder builder = TestApp.of(sources).with("ratelimit.redis.timeout=10s");
         // With both servers on the class path, Boot would run WebFlux on Tomcat.
         return this == SERVLET
