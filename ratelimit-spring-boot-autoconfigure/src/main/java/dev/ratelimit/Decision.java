@@ -36,10 +36,10 @@ public interface Decision extends AutoCloseable {
     /** What was left just after this decision. */
     long remaining();
 
-    /** How long until the same request would pass. Empty when it was allowed, and when it can never fit. */
+    /** How long until the same request would pass. Empty if it was allowed, can never fit, or is blocked for good. */
     Optional<Duration> retryAfter();
 
-    /** When the window ends or the bucket is full again; for a refusal, when the wait ends. */
+    /** When the allowance is back, as in {@code X-RateLimit-Reset}; for a refusal, when the wait ends. */
     Instant resetAt();
 
     /**

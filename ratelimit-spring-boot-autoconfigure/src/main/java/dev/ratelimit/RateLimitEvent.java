@@ -3,11 +3,11 @@ package dev.ratelimit;
 import java.time.Instant;
 
 /**
- * The application event for a key that starts being refused or passes its soft limit. Each instance publishes it at
- * most once per key and period of the limit, on a thread of its own.
+ * The application event for a key that starts being refused, passes its soft limit or is banned. Each instance
+ * publishes the first two at most once per key and period of the limit. Listeners run on a thread of the limiter's.
  *
  * @param key the caller's key as it was given, which may be a secret
- * @param period the limit that ran out, as in {@link Usage#period}
+ * @param period the limit that ran out, as in {@link Usage#period}; empty for a ban
  */
 public record RateLimitEvent(
         Type type, String policy, String key, long limit, long remaining, Instant resetAt, String period) {
@@ -17,7 +17,8 @@ public record RateLimitEvent(
         REFUSED,
         SOFT_LIMIT_PASSED,
         /**
-         * By the policy's {@code ban}, or by a block. One instance publishes it, and {@code resetAt} is the ban's end.
+         * By the policy's {@code ban}, or by a block. One instance publishes it, and {@code resetAt} is the ban's end,
+         * or {@link Instant#MAX} for a block that has none.
          */
         BANNED
     }

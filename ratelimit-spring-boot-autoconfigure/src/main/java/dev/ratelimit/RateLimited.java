@@ -8,8 +8,8 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Limits calls to a method of any bean. A refused call throws {@link RateLimitExceededException}, which a web
- * application answers with 429.
+ * Limits calls to a bean's method that is not private, static or final. A refused call throws {@link
+ * RateLimitExceededException}, which a web application answers with 429. A bean's calls to itself are not limited.
  *
  * <p>Either name a policy from {@code ratelimit.policies}, whose allowance is shared wherever it is named, or give a
  * {@link #limit} or {@link #concurrency}, which is this method's own. Beside a name, only {@link #key}, {@link #when},
@@ -54,7 +54,10 @@ public @interface RateLimited {
     /** How long a key that the limit refuses is banned, for each offence, such as {@code "1h, 6h, 24h"}. */
     String ban() default "";
 
-    /** SpEL for who is counted, such as {@code "#email"}. The default is {@code client}. */
+    /**
+     * SpEL for who is counted, such as {@code "#email"}. The default is {@code client}, or {@code ip} under adaptive
+     * concurrency. A listener, or a scheduled or {@code @Async} method, needs a key that takes no request.
+     */
     String key() default "";
 
     /** {@code "true"} if its keys are no secret, to show them in Actuator, traces and logs. */

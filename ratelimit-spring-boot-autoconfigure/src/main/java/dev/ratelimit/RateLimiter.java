@@ -58,16 +58,24 @@ public interface RateLimiter {
      * policy can count by address.
      *
      * @return false if Redis could not be told yet; this instance blocks the key meanwhile
+     * @throws IllegalArgumentException if the duration is not positive, the key is blank, or no text can name one of
+     *     the policy's callers, as when its key has several parts
      */
     boolean block(String policy, String key, Duration duration);
 
     /**
-     * Lifts the key's block or ban, and forgets its offences. Its usage stays.
+     * Lifts the key's block or ban, and forgets its offences. Its usage stays, so a key whose limit is still spent is
+     * banned again at its next request; {@link #reset(String, String)} avoids that.
      *
      * @return false if Redis could not be told yet
      */
     boolean unblock(String policy, String key);
 
-    /** Has every instance ask the policy's {@link LimitProvider} about this key again, within two seconds. */
+    /**
+     * Has every instance ask the policy's {@link LimitProvider} about this key again: within two seconds, at the
+     * default {@code ratelimit.redis.poll-interval}.
+     *
+     * @throws IllegalArgumentException if the policy has no provider, or the key is blank
+     */
     void invalidate(String policy, String key);
 }

@@ -1,6 +1,6 @@
 package dev.ratelimit;
 
-/** A bean of this type reshapes the response to a refused request, at every entry point. */
+/** A bean of this type reshapes the 429 or 503 for a refused request. It does not see a refused outgoing call. */
 @FunctionalInterface
 public interface RefusalCustomizer {
 
