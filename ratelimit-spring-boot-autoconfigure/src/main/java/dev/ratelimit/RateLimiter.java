@@ -42,7 +42,7 @@ public interface RateLimiter {
      * Gives the key its whole allowance back, and lifts its ban, though not a block. An address is freed wherever the
      * policy can count by address.
      *
-     * @return false if Redis could not be told
+     * @return false if Redis could not be told, or the policy's provider has not said which limits the key has
      */
     boolean reset(String policy, @Nullable String key);
 
@@ -64,8 +64,8 @@ public interface RateLimiter {
     boolean block(String policy, String key, Duration duration);
 
     /**
-     * Lifts the key's block or ban, and forgets its offences. Its usage stays, so a key whose limit is still spent is
-     * banned again at its next request; {@link #reset(String, String)} avoids that.
+     * Lifts the key's block or ban, and forgets its offences. After a ban it also resets the usage, which would
+     * otherwise ban the key again.
      *
      * @return false if Redis could not be told yet
      */

@@ -1,7 +1,5 @@
 package dev.ratelimit.actuate;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.ratelimit.engine.Ban;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
@@ -36,6 +34,9 @@ final class Administration {
 
     void change(Policy policy, @Nullable ClientKey caller, ChangeRequest request, String by) {
         OverrideTarget target = new OverrideTarget(policy.name(), caller == null ? null : caller.digest());
+        if (request.resets() && caller != null) {
+            requireKnownLimits(policy, caller);
+        }
         if (!request.settings().isEmpty()) {
             apply(new OverrideChange(target, request.settings(), request.lasting(), List.of(), by));
         }
@@ -47,7 +48,11 @@ final class Administration {
                     "block true" + lasting,
                     by);
         } else if (request.unblocks() && caller != null) {
-            changeBan(() -> engine.bans().lift(engine.bans().id(policy, caller)), target, "any block removed", by);
+            // Under a new limit the usage so far still counts.
+            BooleanSupplier lift = request.settings().isEmpty()
+                    ? () -> engine.keys().unblock(policy, caller)
+                    : () -> engine.bans().lift(engine.bans().id(policy, caller));
+            changeBan(lift, target, "any block removed", by);
         }
         if (request.resets() && caller != null) {
             if (!engine.keys().reset(policy, caller)) {
@@ -58,6 +63,16 @@ final class Administration {
             // Tells the other instances now, rather than at the next poll.
             overrides.refresh();
         }
+    }
+
+    private void requireKnownLimits(Policy policy, ClientKey caller) {
+        if (engine.keys().knowsLimits(policy, caller)) {
+            return;
+        }
+        throw caller.kind() == ClientKey.Kind.DIGEST
+                ? new IllegalArgumentException("This instance has not seen that caller, so it cannot ask the provider"
+                        + " which limits to reset. Give the key itself.")
+                : new NotStoredException("The provider has not said which limits this caller has. Try again.");
     }
 
     /** Removes one of the target's settings, or with null all of them. False if there is none. */
@@ -78,15 +93,10 @@ final class Administration {
         if (id == null || ban == null) {
             return !settings.isEmpty();
         }
-        // With its usage still spent, a banned caller's next request would ban it again.
-        boolean resets = policy != null && !ban.isBlock();
         changeBan(
-                () -> (!resets
-                                || engine.keys()
-                                        .reset(
-                                                requireNonNull(policy),
-                                                engine.keyStates().find(id.key())))
-                        && engine.bans().lift(id),
+                () -> policy == null
+                        ? engine.bans().lift(id)
+                        : engine.keys().unblock(policy, engine.keyStates().find(id.key())),
                 target,
                 "any block removed",
                 by);

@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.PolicyRegistry;
+import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.store.Periodic;
 import dev.ratelimit.store.redis.RedisStore;
 import java.time.Duration;
@@ -57,10 +58,11 @@ final class Fleet implements AutoCloseable {
             Map<String, Activity> overview,
             Map<String, Activity> details,
             Set<String> complete,
+            int withOtherSecret,
             @Nullable String failure) {
 
         static View alone(@Nullable String failure) {
-            return new View(List.of(), Map.of(), Map.of(), Set.of(), failure);
+            return new View(List.of(), Map.of(), Map.of(), Set.of(), 0, failure);
         }
     }
 
@@ -68,6 +70,10 @@ final class Fleet implements AutoCloseable {
     private final PolicyRegistry policies;
     private final ActivityTracker activity;
     private final Duration idleInterval;
+
+    /** The start of one key's digest, by which instances tell whether they have the same secret. */
+    private final String digests;
+
     private final ScheduledExecutorService thread =
             Executors.newSingleThreadScheduledExecutor(Periodic.threads("fleet"));
 
@@ -89,8 +95,10 @@ final class Fleet implements AutoCloseable {
             Report.Instance instance,
             Duration pollInterval) {
         this.idleInterval = Collections.max(List.of(REPORT, pollInterval));
+        this.digests =
+                engine.keyStates().keyed(ClientKey.GLOBAL).digest().toString().substring(0, 4);
         this.exchange = engine.sharedStore() instanceof RedisStore redis
-                ? new FleetExchange(redis, instance, idleInterval)
+                ? new FleetExchange(redis, instance, idleInterval, digests)
                 : null;
         this.policies = policies;
         this.activity = activity;
@@ -160,12 +168,14 @@ final class Fleet implements AutoCloseable {
         List<Report.Member> members = new ArrayList<>();
         List<Snapshot> snapshots = new ArrayList<>();
         Set<String> complete = new HashSet<>(roster.watched());
+        int withOtherSecret = 0;
         for (FleetExchange.Member member : roster.members()) {
             Duration overdue = member.silentFor().minus(member.interval());
             if (member.id().equals(others.id) || overdue.compareTo(LISTED_FOR) > 0) {
                 continue;
             }
             boolean silent = overdue.compareTo(FRESH_FOR) > 0;
+            withOtherSecret += silent || member.digests().equals(digests) ? 0 : 1;
             Snapshot figures = member.hasFigures() && member.silentFor().compareTo(FRESH_FOR) < 0
                     ? others.figuresOf(member)
                     : null;
@@ -184,7 +194,13 @@ final class Fleet implements AutoCloseable {
                 complete.clear();
             }
         }
-        return new View(members, sum(snapshots, Snapshot::overview), sum(snapshots, Snapshot::details), complete, null);
+        return new View(
+                members,
+                sum(snapshots, Snapshot::overview),
+                sum(snapshots, Snapshot::details),
+                complete,
+                withOtherSecret,
+                null);
     }
 
     private static Map<String, Activity> sum(List<Snapshot> snapshots, Function<Snapshot, Map<String, Activity>> part) {

@@ -31,6 +31,7 @@ final class FleetExchange {
      * An instance that has reported.
      *
      * @param silentFor the time since then
+     * @param digests the same on instances that have the same {@code key-secret}
      * @param interval its time between reports while nobody is looking
      */
     record Member(
@@ -40,7 +41,8 @@ final class FleetExchange {
             boolean degraded,
             Duration interval,
             Duration silentFor,
-            boolean hasFigures) {}
+            boolean hasFigures,
+            String digests) {}
 
     /** Empty while nobody is looking. The overview is watched under the empty name. */
     record Roster(List<Member> members, Set<String> watched) {}
@@ -50,10 +52,10 @@ final class FleetExchange {
     private final RedisStore redis;
     private final String description;
 
-    FleetExchange(RedisStore redis, Report.Instance instance, Duration interval) {
+    FleetExchange(RedisStore redis, Report.Instance instance, Duration interval, String digests) {
         this.redis = redis;
         this.description = interval.toMillis() + " " + URLEncoder.encode(instance.name(), UTF_8) + " "
-                + URLEncoder.encode(requireNonNullElse(instance.region(), ""), UTF_8);
+                + URLEncoder.encode(requireNonNullElse(instance.region(), ""), UTF_8) + " " + digests;
     }
 
     Roster report(@Nullable Snapshot figures, Collection<String> watching) {
@@ -76,7 +78,8 @@ final class FleetExchange {
                         Boolean.parseBoolean(words[2]),
                         Duration.ofMillis(Long.parseLong(words[3])),
                         Duration.of(now - Long.parseLong(words[0]), ChronoUnit.MICROS),
-                        words[1].equals("1")));
+                        words[1].equals("1"),
+                        words[6]));
             }
         }
         return new Roster(members, watched);

@@ -69,15 +69,6 @@ final class Reporter {
         Map<Policy, List<String>> paths = paths();
         Fleet.View others = fleet.look("");
         Report.Member self = new Report.Member(instance.name(), instance.region(), true, status.degraded(), true, 0);
-        long missing =
-                others.members().stream().filter(member -> !member.counted()).count();
-        String note = !engine.isShared()
-                ? "Counts are kept in memory, so these are this instance's figures alone."
-                : others.failure() != null
-                        ? others.failure()
-                        : missing > 0
-                                ? "The figures leave out " + missing + " of the instances, which have not reported."
-                                : null;
         return new Report.Overview(
                 Ticker.instant(engine.bans().list().now())
                         .truncatedTo(ChronoUnit.MILLIS)
@@ -87,7 +78,7 @@ final class Reporter {
                         Stream.concat(Stream.of(self), others.members().stream())
                                 .sorted(Comparator.comparing(Report.Member::name))
                                 .toList(),
-                        note),
+                        note(others)),
                 new Report.Store(
                         status.type(), status.address(), status.degraded(), status.failure(), time(status.since())),
                 admin,
@@ -97,6 +88,21 @@ final class Reporter {
                         .toList(),
                 overrides.list(any -> true),
                 overrides.bansInForce(any -> true).count());
+    }
+
+    private @Nullable String note(Fleet.View others) {
+        if (!engine.isShared()) {
+            return "Counts are kept in memory, so these are this instance's figures alone.";
+        }
+        if (others.withOtherSecret() > 0) {
+            return "The key-secret of " + others.withOtherSecret() + " of the instances differs from this one's, so"
+                    + " they share no caller's usage, overrides or bans with it.";
+        }
+        long missing =
+                others.members().stream().filter(member -> !member.counted()).count();
+        return missing > 0
+                ? "The figures leave out " + missing + " of the instances, which have not reported."
+                : others.failure();
     }
 
     Report policy(Policy policy) {

@@ -64,7 +64,8 @@ final class PolicyRefresher implements SmartApplicationListener {
                 problems.add(
                         "ratelimit.policies." + name,
                         null,
-                        "Adding or removing a policy, or changing its paths, expressions, provider, shards or kind of concurrency, takes a restart.");
+                        "Adding or removing a policy takes a restart. So does changing its paths, methods, expressions,"
+                                + " on-missing-key, provider, provider-ttl, shards or kind of concurrency.");
             } else if (!before.definition().equals(after.definition())) {
                 Optional.ofNullable(problems.read(
                                 "ratelimit.policies." + name,
@@ -78,6 +79,10 @@ final class PolicyRefresher implements SmartApplicationListener {
         } catch (InvalidConfigurationException invalid) {
             log.error("The refresh changed no rate limit. " + invalid.getMessage());
             return;
+        }
+        if (!running.settings().properties().hasSameSettingsAs(fresh.settings().properties())) {
+            log.warn(
+                    "A rate limit setting outside ratelimit.policies has changed, which takes effect at the next restart.");
         }
         changes.forEach(Policy::redefine);
         if (!changes.isEmpty()) {

@@ -49,6 +49,28 @@ public record RateLimitProperties(
         @DefaultValue Admin admin,
         @DefaultValue Gateway gateway) {
 
+    boolean hasSameSettingsAs(RateLimitProperties other) {
+        return withoutPolicies().equals(other.withoutPolicies());
+    }
+
+    private RateLimitProperties withoutPolicies() {
+        return new RateLimitProperties(
+                enabled,
+                Map.of(),
+                store,
+                redis,
+                trustedProxies,
+                forwardedHeader,
+                ipv6Prefix,
+                apiKeyHeader,
+                keySecret,
+                headers,
+                maxWaiters,
+                region,
+                admin,
+                gateway);
+    }
+
     public static final String PREFIX = "ratelimit";
 
     /** Leaves the secret out. */

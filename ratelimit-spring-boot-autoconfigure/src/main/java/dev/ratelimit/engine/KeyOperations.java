@@ -73,10 +73,7 @@ public final class KeyOperations {
         ClientKey key = keyStates.keyed(given);
         KeyState state = keyStates.get(key);
         Map<String, Charge> byName = new HashMap<>();
-        Stream<Limit> provided = policy.provider() == null
-                ? Stream.empty()
-                : PendingLimits.await(policy.charges(Action.PEEK, key, 1, ExpressionRoot.empty(), keyStates)).stream()
-                        .map(Charge::limit);
+        Stream<Limit> provided = provided(policy, key).map(Charge::limit);
         Stream.of(policy.limits().allOf(key), policy.configuredLimits().allOf(key), provided)
                 .flatMap(Function.identity())
                 .filter(limit -> !limit.slots() && !limit.isUnlimited())
@@ -87,6 +84,28 @@ public final class KeyOperations {
             store.apply(charges).join();
         }
         return bans.forgive(policy, key) && charges.stream().noneMatch(Charge::degraded);
+    }
+
+    /** False if the key's provider has not said which limits it has, so that a reset could miss some. */
+    public boolean knowsLimits(Policy policy, ClientKey key) {
+        return provided(policy, key).noneMatch(PolicyCharge::isGuessed);
+    }
+
+    private Stream<PolicyCharge> provided(Policy policy, ClientKey key) {
+        return policy.provider() == null
+                ? Stream.empty()
+                : PendingLimits.await(policy.charges(Action.PEEK, key, 1, ExpressionRoot.empty(), keyStates)).stream();
+    }
+
+    /**
+     * Lifts a block or a ban, and tells whether the store has that. After a ban it also resets the usage, which is still
+     * spent and would ban the key again at its next request.
+     */
+    public boolean unblock(Policy policy, ClientKey key) {
+        Ban.Id id = bans.id(policy, key);
+        Ban ban = bans.list().inForce(id);
+        boolean reset = ban == null || ban.isBlock() || reset(policy, key);
+        return bans.lift(id) && reset;
     }
 
     /** Has every instance forget the provider's answer for a key, which it keeps under this name. */

@@ -75,7 +75,12 @@ public final class NamedPolicyLimiter implements RateLimiter {
 
     @Override
     public boolean reset(String name, @Nullable String key) {
-        return forEachMeaning(name, key, engine.keys()::reset);
+        return forEachMeaning(name, key, this::resetWhole);
+    }
+
+    private boolean resetWhole(Policy policy, ClientKey key) {
+        boolean known = engine.keys().knowsLimits(policy, key);
+        return engine.keys().reset(policy, key) && known;
     }
 
     @Override
@@ -91,10 +96,7 @@ public final class NamedPolicyLimiter implements RateLimiter {
 
     @Override
     public boolean unblock(String name, String key) {
-        return forEachMeaning(
-                name,
-                oneCaller(name, key),
-                (policy, caller) -> engine.bans().lift(engine.bans().id(policy, caller)));
+        return forEachMeaning(name, oneCaller(name, key), engine.keys()::unblock);
     }
 
     /** Refuses text that would name everybody, or nobody. */
@@ -133,7 +135,7 @@ public final class NamedPolicyLimiter implements RateLimiter {
         }
         Policy policy = policies.get(name);
         ClientKey caller = policy.keyOf(requestRoot());
-        return caller == null || engine.keys().reset(policy, caller);
+        return caller == null || resetWhole(policy, caller);
     }
 
     @Override

@@ -351,6 +351,12 @@ public final class Reservation implements Decision {
         return decisive == null || decisive.limit().isUnlimited() ? Instant.now() : Ticker.instant(decisive.resetAt());
     }
 
+    /** Whether it is the refusal of a key that was banned or blocked already. */
+    public boolean isBanned() {
+        PolicyCharge decisive = decisive();
+        return decisive != null && decisive.limit().isBan();
+    }
+
     private @Nullable PolicyCharge decisive() {
         return PolicyCharge.decisive(figures());
     }

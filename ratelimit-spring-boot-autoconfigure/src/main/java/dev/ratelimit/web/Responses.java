@@ -191,7 +191,8 @@ public final class Responses {
         } else if (classic) {
             describe(decision.limit(), decision.remaining(), decision.resetAt().toEpochMilli() * 1_000, headers::put);
         }
-        String advice = "This request can never fit it.";
+        boolean banned = decision instanceof Reservation refused && refused.isBanned();
+        String advice = banned ? "The block has no end." : "This request can never fit it.";
         if (decision.retryAfter().isPresent()) {
             long wait = Math.max(
                     1,
@@ -209,7 +210,10 @@ public final class Responses {
                 : problem(
                         429,
                         "Too Many Requests",
-                        "Rate limit '" + policy + "' exceeded. " + advice,
+                        (banned
+                                        ? "Blocked under rate limit '" + policy + "'. "
+                                        : "Rate limit '" + policy + "' exceeded. ")
+                                + advice,
                         policy,
                         period,
                         headers);

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.jayway.jsonpath.DocumentContext;
+import dev.ratelimit.LimitProvider;
+import dev.ratelimit.Limits;
 import dev.ratelimit.support.Stores;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.testservers.Link;
@@ -12,11 +14,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.springframework.context.annotation.Bean;
 
 class FleetTest {
 
     private static EndpointClient start(String url, String name, String... settings) {
-        return EndpointClient.start(TestApp.of()
+        return EndpointClient.start(TestApp.of(Contracts.class)
                 .redis(url, "shop")
                 .with("spring.application.name=" + name, "ratelimit.redis.timeout=2s", "ratelimit.admin.enabled=true")
                 .with(settings)
@@ -88,6 +91,42 @@ class FleetTest {
                     .untilAsserted(() -> assertThat(a.read("").<List<Boolean>>read("fleet.instances[*].degraded"))
                             .containsExactly(false, true));
             assertThat(a.read("").<String>read("fleet.note")).contains("leave out 1");
+        }
+    }
+
+    @Test
+    void anInstanceWithAnotherSecretIsPointedOut() {
+        try (RedisServer redis = RedisServer.start();
+                EndpointClient a = start(redis.url(), "a", "ratelimit.key-secret=correct horse battery staple");
+                EndpointClient b = start(redis.url(), "b")) {
+            for (EndpointClient asked : List.of(a, b)) {
+                await().untilAsserted(
+                                () -> assertThat(asked.read("").jsonString()).contains("The key-secret of 1 of"));
+            }
+        }
+    }
+
+    @Test
+    void anIdIsNotResetByAnInstanceThatCannotAskTheProviderAboutIt() {
+        String[] provided = {"ratelimit.policies.keys.provider=contracts"};
+        try (RedisServer redis = RedisServer.start();
+                EndpointClient a = start(redis.url(), "a", provided);
+                EndpointClient b = start(redis.url(), "b", provided)) {
+            assertThat(a.admitted(5, "keys", "secret")).isEqualTo(3);
+            String reset = "{'key': '" + a.read("/keys?key=secret").read("id") + "', 'reset': true}";
+
+            assertThat(b.post("keys", reset).body()).contains("Give the key itself");
+            a.change("keys", reset);
+
+            assertThat(a.admitted(5, "keys", "secret")).isEqualTo(3);
+        }
+    }
+
+    static class Contracts {
+
+        @Bean
+        LimitProvider contracts() {
+            return (policy, key) -> Limits.of("3/d");
         }
     }
 

@@ -244,6 +244,15 @@ class BansTest {
         }
 
         @Test
+        void aKeyWhoseBanIsLiftedIsNotBannedAgainByItsNextRequest() {
+            offend("login");
+
+            assertThat(limiter.unblock("login", key)).isTrue();
+
+            assertThat(limiter.tryAcquire("login", key).allowed()).isTrue();
+        }
+
+        @Test
         void aResetLiftsABanButNotABlock() {
             offend("login");
             assertThat(limiter.reset("login", key)).isTrue();
@@ -293,6 +302,14 @@ class BansTest {
                                     .firstValueAsLong("Retry-After")
                                     .orElse(0)
                             > 3_500);
+        }
+
+        @Test
+        void aBlockedCallerIsToldThatItIsBlocked() {
+            limiter.block("guarded", key, Duration.ofHours(1));
+
+            assertThat(app.get("/login?right=true", "X-API-Key", key).body())
+                    .contains("Blocked under rate limit 'guarded'. Try again in ");
         }
 
         @Test

@@ -6,6 +6,7 @@ import dev.ratelimit.RateLimiter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -49,11 +50,16 @@ class RefreshTest {
                 context.getBean(ContextRefresher.class).refresh();
                 assertThat(limiter.peek("api", "ann").remaining()).isEqualTo(6);
             }
+            assertThat(output).doesNotContain("at the next restart");
+            Files.writeString(
+                    write("limit: 10/h", "limit: 1/h"), "\nratelimit.ipv6-prefix: 56", StandardOpenOption.APPEND);
+            context.getBean(ContextRefresher.class).refresh();
             assertThat(output)
                     .contains(
                             "The refresh changed no rate limit",
                             "other.limit = \"lots\"",
                             "takes a restart",
+                            "at the next restart",
                             "other.limt");
         }
     }
