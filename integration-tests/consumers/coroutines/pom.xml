@@ -37,6 +37,10 @@
       <groupId>org.jetbrains.kotlinx</groupId>
       <artifactId>kotlinx-coroutines-reactor</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>context-propagation</artifactId>
+    </dependency>
   </dependencies>
 
   <build>
@@ -73,6 +77,8 @@
             <id>default-test</id>
             <configuration>
               <includes>Servlet*Test</includes>
+              <!-- The caller must reach a coroutine without it. -->
+              <classpathDependencyExcludes>io.micrometer:context-propagation</classpathDependencyExcludes>
             </configuration>
           </execution>
           <!-- Boot 3.5 would run WebFlux on Tomcat if it could. -->
@@ -86,7 +92,17 @@
               <classpathDependencyExcludes>
                 <exclude>org.apache.tomcat.embed:tomcat-embed-core</exclude>
                 <exclude>org.apache.tomcat.embed:tomcat-embed-websocket</exclude>
+                <exclude>io.micrometer:context-propagation</exclude>
               </classpathDependencyExcludes>
+            </configuration>
+          </execution>
+          <execution>
+            <id>context-propagation</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <includes>ContextPropagationTest</includes>
             </configuration>
           </execution>
         </executions>

@@ -1,7 +1,5 @@
 package dev.ratelimit.aop;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.expression.Identity;
 import dev.ratelimit.security.Identities;
@@ -9,8 +7,6 @@ import dev.ratelimit.security.ReactiveSecurity;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.core.ReactiveAdapter;
-import org.springframework.core.ReactiveAdapterRegistry;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
@@ -59,14 +55,9 @@ final class ReactiveCall {
     Object result() {
         return switch (method.result) {
             case MONO, SUSPENDING -> Mono.deferContextual(this::mono);
-            case FLOW -> requireNonNull(flowAdapter().fromPublisher(Flux.deferContextual(this::flux)));
+            case FLOW -> KotlinFlows.toFlow(Flux.deferContextual(this::flux));
             default -> Flux.deferContextual(this::flux);
         };
-    }
-
-    private ReactiveAdapter flowAdapter() {
-        Class<?> flow = Signatures.result(method.limits.method());
-        return requireNonNull(ReactiveAdapterRegistry.getSharedInstance().getAdapter(flow));
     }
 
     private Mono<Object> mono(ContextView context) {
@@ -141,9 +132,7 @@ final class ReactiveCall {
                 return publisher;
             }
             // A Flow, or the result of a fallback that does not suspend.
-            return method.result == ResultKind.SUSPENDING
-                    ? Mono.just(result)
-                    : flowAdapter().toPublisher(result);
+            return method.result == ResultKind.SUSPENDING ? Mono.just(result) : KotlinFlows.toFlux(result);
         } catch (Throwable failure) {
             return Mono.error(failure);
         }

@@ -52,6 +52,12 @@ class Prices(private val gate: Gate) {
     @RateLimited(concurrency = "1", key = "global")
     fun slowFlow(): Flow<String> = flow { emit(gate.pass()) }
 
+    @RateLimited(limit = "5/s", algorithm = "leaky-bucket", key = "global", maxWait = "5s")
+    fun pacedFlow(): Flow<String> = flow {
+        delay(10)
+        emit("price")
+    }
+
     @RateLimited(concurrency = "1", key = "global")
     suspend fun sleep(millis: Long) = delay(millis)
 
