@@ -7,6 +7,8 @@ import dev.ratelimit.expression.ExpressionRoot;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.stereotype.Controller;
 
 /** What all the calls to one annotated method share. */
 final class LimitedMethod {
@@ -16,12 +18,14 @@ final class LimitedMethod {
     final Engine engine;
     final MethodLimits limits;
     final ResultKind result;
+    final boolean inController;
     private final AtomicBoolean warned = new AtomicBoolean();
 
     LimitedMethod(Engine engine, MethodLimits limits) {
         this.engine = engine;
         this.limits = limits;
         this.result = ResultKind.of(limits.method());
+        this.inController = AnnotatedElementUtils.hasAnnotation(limits.method().getDeclaringClass(), Controller.class);
     }
 
     /** For a call with no request. Start-up cannot see that a listener, or another thread, will call a service. */

@@ -114,9 +114,12 @@ final class ReactiveCall {
     }
 
     private Mono<Reservation> charge(LimitedCall call, @Nullable ReactiveRequest request, Scheduler scheduler) {
-        // Spring MVC subscribes on the request's thread, whose thread-locals a controller method expects.
-        boolean stays =
-                request == null && call.isHandler() && Thread.currentThread().equals(callingThread);
+        // Spring subscribes on the thread of the request, field or message, whose thread-locals a controller expects.
+        boolean handlesFieldOrMessage =
+                method.inController && originOfThread != null && !Schedulers.isInNonBlockingThread();
+        boolean stays = request == null
+                && (call.isHandler() || handlesFieldOrMessage)
+                && Thread.currentThread().equals(callingThread);
         return stays
                 ? Mono.fromSupplier(call::charge)
                 : Mono.defer(() -> ReactiveRequest.await(call.chargeAsync(), () -> scheduler));

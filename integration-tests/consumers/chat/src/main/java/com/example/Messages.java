@@ -5,6 +5,7 @@ import graphql.GraphQLError;
 import org.springframework.graphql.data.method.annotation.GraphQlExceptionHandler;
 import org.springframework.messaging.handler.annotation.MessageExceptionHandler;
 import org.springframework.messaging.handler.annotation.MessageMapping;
+import org.springframework.messaging.simp.SimpAttributesContextHolder;
 import org.springframework.messaging.simp.annotation.SendToUser;
 import org.springframework.messaging.simp.annotation.SubscribeMapping;
 import org.springframework.stereotype.Controller;
@@ -26,6 +27,14 @@ class Messages {
     @RateLimited(limit = "2/h")
     Mono<String> later() {
         return Mono.just("heard");
+    }
+
+    /** A bean in the websocket scope is found in the same way. */
+    @MessageMapping("/session")
+    @SendToUser(destinations = "/topic/replies", broadcast = false)
+    @RateLimited(limit = "100/h")
+    Mono<String> session() {
+        return Mono.just("session " + SimpAttributesContextHolder.currentAttributes().getSessionId());
     }
 
     @MessageMapping("/tenant")

@@ -9,6 +9,7 @@ import org.springframework.graphql.data.method.annotation.MutationMapping;
 import org.springframework.graphql.data.method.annotation.QueryMapping;
 import org.springframework.graphql.data.method.annotation.SchemaMapping;
 import org.springframework.graphql.data.method.annotation.SubscriptionMapping;
+import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.stereotype.Controller;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -34,6 +35,12 @@ class Rooms {
     @RateLimited(limit = "2/h")
     String name(Principal user) {
         return user.getName();
+    }
+
+    @QueryMapping
+    @RateLimited(limit = "100/h")
+    Mono<String> signedIn() {
+        return Mono.just(SecurityContextHolder.getContext().getAuthentication().getName());
     }
 
     @QueryMapping

@@ -137,7 +137,7 @@ abstract class ChatContract {
         return policies.registry().get(policy).slotsInUse();
     }
 
-    private String query(String query, Caller caller) {
+    String query(String query, Caller caller) {
         return post("/graphql", json(query), caller).body();
     }
 

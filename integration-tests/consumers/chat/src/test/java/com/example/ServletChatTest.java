@@ -34,6 +34,19 @@ class ServletChatTest extends ChatContract {
     }
 
     @Test
+    void aFieldThatReturnsAMonoKeepsItsSecurityContext() {
+        assertThat(Stream.generate(() -> query("{signedIn}", ANN)).limit(20)).allMatch(body -> body.contains("\"ann\""));
+    }
+
+    @Test
+    void aMessageHandlerThatReturnsAMonoKeepsItsSessionScope() {
+        Socket ann = connect(ANN);
+
+        assertThat(Stream.generate(() -> ann.ask(message("/app/session"))).limit(20))
+                .allMatch(reply -> reply.contains("\n\nsession "));
+    }
+
+    @Test
     void anAnonymousSessionIsCountedByItsHandshakesAddress() {
         assertThat(Stream.of("192.0.2.1", "192.0.2.1", "192.0.2.1", "192.0.2.2"))
                 .map(address ->
