@@ -11,6 +11,16 @@ class Greetings {
         return "hello";
     }
 
+    @RateLimited(limit = "1/h", fallback = "later")
+    String welcome() {
+        return "welcome";
+    }
+
+    @RateLimited(limit = "1/h", fallback = "later")
+    String farewell() {
+        return "goodbye";
+    }
+
     private String later() {
         return "later";
     }

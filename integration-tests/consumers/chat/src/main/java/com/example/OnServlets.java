@@ -1,6 +1,8 @@
 package com.example;
 
 import java.io.IOException;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -16,6 +18,7 @@ import org.springframework.security.config.Customizer;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.provisioning.InMemoryUserDetailsManager;
 import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.web.socket.CloseStatus;
 import org.springframework.web.socket.TextMessage;
 import org.springframework.web.socket.WebSocketSession;
 import org.springframework.web.socket.config.annotation.EnableWebSocket;
@@ -31,6 +34,8 @@ import org.springframework.web.socket.handler.TextWebSocketHandler;
 @EnableWebSocket
 @EnableWebSocketMessageBroker
 class OnServlets implements WebSocketConfigurer, WebSocketMessageBrokerConfigurer {
+
+    final BlockingQueue<String> farewells = new LinkedBlockingQueue<>();
 
     private final Greetings greetings;
 
@@ -62,6 +67,19 @@ class OnServlets implements WebSocketConfigurer, WebSocketMessageBrokerConfigure
                     }
                 },
                 "/greet");
+        registry.addHandler(
+                new TextWebSocketHandler() {
+                    @Override
+                    public void afterConnectionEstablished(WebSocketSession session) throws IOException {
+                        session.sendMessage(new TextMessage(greetings.welcome()));
+                    }
+
+                    @Override
+                    public void afterConnectionClosed(WebSocketSession session, CloseStatus status) {
+                        farewells.add(greetings.farewell());
+                    }
+                },
+                "/door");
     }
 
     @Override

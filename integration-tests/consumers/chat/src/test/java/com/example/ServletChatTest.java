@@ -4,10 +4,14 @@ import static com.example.Caller.ANN;
 import static com.example.Caller.BOB;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 
 /** Adds STOMP and SockJS, which only the servlet stack has. */
@@ -68,6 +72,20 @@ class ServletChatTest extends ChatContract {
         assertThat(Stream.of(ANN, ANN, BOB))
                 .map(caller -> open("/greet", caller, "").ask("hi"))
                 .containsExactly("hello", "later", "hello");
+    }
+
+    @Test
+    void aServiceThatIsCalledAsASocketOpensOrClosesIsCountedByTheHandshake(@Autowired OnServlets handlers)
+            throws InterruptedException {
+        List<String> heard = new ArrayList<>();
+        for (Caller caller : List.of(ANN, ANN, BOB)) {
+            Socket socket = open("/door", caller, "");
+            heard.add(socket.next());
+            socket.close();
+            heard.add(handlers.farewells.poll(20, TimeUnit.SECONDS));
+        }
+
+        assertThat(heard).containsExactly("welcome", "goodbye", "later", "later", "welcome", "goodbye");
     }
 
     @Test

@@ -105,19 +105,17 @@ final class ServletSocketAdapter implements HandlerAdapter, Ordered {
             if (slots != null) {
                 slots.opened();
             }
-            super.afterConnectionEstablished(session);
+            asCaller(() -> super.afterConnectionEstablished(session));
         }
 
-        /** For the annotated methods that a handler calls. */
         @Override
         public void handleMessage(WebSocketSession session, WebSocketMessage<?> message) throws Exception {
-            CallOrigin outer = CallOrigin.bound();
-            CallOrigin.bind(origin);
-            try {
-                super.handleMessage(session, message);
-            } finally {
-                CallOrigin.bind(outer);
-            }
+            asCaller(() -> super.handleMessage(session, message));
+        }
+
+        @Override
+        public void handleTransportError(WebSocketSession session, Throwable failure) throws Exception {
+            asCaller(() -> super.handleTransportError(session, failure));
         }
 
         @Override
@@ -125,7 +123,22 @@ final class ServletSocketAdapter implements HandlerAdapter, Ordered {
             if (slots != null) {
                 slots.release();
             }
-            super.afterConnectionClosed(session, status);
+            asCaller(() -> super.afterConnectionClosed(session, status));
+        }
+
+        /** For the annotated methods that a handler calls. */
+        private void asCaller(Callback callback) throws Exception {
+            CallOrigin outer = CallOrigin.bound();
+            CallOrigin.bind(origin);
+            try {
+                callback.run();
+            } finally {
+                CallOrigin.bind(outer);
+            }
+        }
+
+        private interface Callback {
+            void run() throws Exception;
         }
     }
 }
