@@ -6,6 +6,8 @@ import dev.ratelimit.engine.Engine;
 import dev.ratelimit.web.AuthenticationMode;
 import dev.ratelimit.web.RefusalExceptions;
 import dev.ratelimit.web.Responses;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -33,6 +35,13 @@ public class RateLimitStompAutoConfiguration {
                 channel.interceptors(new InboundInterceptor());
             }
         };
+    }
+
+    @Bean
+    @ConditionalOnClass(name = "reactor.core.publisher.Mono")
+    @ConditionalOnMissingBean(name = "rateLimitStompAsyncResults")
+    SmartInitializingSingleton rateLimitStompAsyncResults(ObjectProvider<SimpAnnotationMethodMessageHandler> handlers) {
+        return () -> handlers.forEach(OriginReturnValueHandler::install);
     }
 
     @Bean

@@ -2,6 +2,7 @@ package com.example;
 
 import dev.ratelimit.RateLimited;
 import org.springframework.stereotype.Service;
+import reactor.core.publisher.Mono;
 
 @Service
 class Greetings {
@@ -19,6 +20,11 @@ class Greetings {
     @RateLimited(limit = "1/h", fallback = "later")
     String farewell() {
         return "goodbye";
+    }
+
+    @RateLimited(limit = "2/h")
+    Mono<String> listen() {
+        return Mono.just("heard");
     }
 
     private String later() {

@@ -2,6 +2,7 @@ package com.example;
 
 import dev.ratelimit.RateLimited;
 import graphql.GraphQLError;
+import java.time.Duration;
 import org.springframework.graphql.data.method.annotation.GraphQlExceptionHandler;
 import org.springframework.messaging.handler.annotation.MessageExceptionHandler;
 import org.springframework.messaging.handler.annotation.MessageMapping;
@@ -14,6 +15,12 @@ import reactor.core.publisher.Mono;
 
 @Controller
 class Messages {
+
+    private final Greetings greetings;
+
+    Messages(Greetings greetings) {
+        this.greetings = greetings;
+    }
 
     @MessageMapping("/say")
     @SendToUser(destinations = "/topic/replies", broadcast = false)
@@ -35,6 +42,12 @@ class Messages {
     @RateLimited(limit = "100/h")
     Mono<String> session() {
         return Mono.just("session " + SimpAttributesContextHolder.currentAttributes().getSessionId());
+    }
+
+    @MessageMapping("/delayed")
+    @SendToUser(destinations = "/topic/replies", broadcast = false)
+    Mono<String> delayed() {
+        return Mono.delay(Duration.ofMillis(5)).flatMap(tick -> greetings.listen());
     }
 
     @MessageMapping("/tenant")

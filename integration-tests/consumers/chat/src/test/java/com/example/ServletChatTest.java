@@ -23,7 +23,7 @@ class ServletChatTest extends ChatContract {
     private static final String REPLIES = "SUBSCRIBE\nid:replies\ndestination:/user/topic/replies\n\n\0";
 
     @ParameterizedTest
-    @ValueSource(strings = {"/app/say", "/app/later"})
+    @ValueSource(strings = {"/app/say", "/app/later", "/app/delayed"})
     void aMessageIsCountedByItsUserWhoIsToldTheWaitAndKeepsTheSession(String destination) {
         Socket ann = connect(ANN);
         assertThat(ann.ask(message(destination))).contains("heard");

@@ -1,0 +1,36 @@
+package dev.ratelimit.stomp;
+
+import dev.ratelimit.aop.CallOrigin;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodParameter;
+import org.springframework.messaging.handler.invocation.HandlerMethodReturnValueHandler;
+import org.springframework.messaging.handler.invocation.ReactiveReturnValueHandler;
+import org.springframework.messaging.simp.annotation.support.SimpAnnotationMethodMessageHandler;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
+
+/** Puts the session's caller in the context of a handler's {@code Mono}, for the annotated methods that it leads to. */
+final class OriginReturnValueHandler extends ReactiveReturnValueHandler {
+
+    /** Takes the place of Spring's own handler, which would be asked before any that a configurer adds. */
+    static void install(SimpAnnotationMethodMessageHandler messages) {
+        List<HandlerMethodReturnValueHandler> handlers = new ArrayList<>(messages.getReturnValueHandlers());
+        handlers.replaceAll(
+                own -> own.getClass() == ReactiveReturnValueHandler.class ? new OriginReturnValueHandler() : own);
+        messages.setReturnValueHandlers(null);
+        messages.setReturnValueHandlers(handlers);
+    }
+
+    @Override
+    public @Nullable CompletableFuture<?> toCompletableFuture(Object value, MethodParameter type) {
+        CallOrigin origin = CallOrigin.bound();
+        return super.toCompletableFuture(
+                origin != null && value instanceof Mono<?> mono
+                        ? mono.contextWrite(Context.of(CallOrigin.class, origin))
+                        : value,
+                type);
+    }
+}
