@@ -13,6 +13,7 @@ import kotlinx.coroutines.future.await
 import kotlinx.coroutines.reactor.awaitSingle
 import kotlinx.coroutines.withTimeoutOrNull
 import org.springframework.boot.autoconfigure.SpringBootApplication
+import org.springframework.http.ResponseEntity
 import org.springframework.stereotype.Component
 import org.springframework.stereotype.Service
 import org.springframework.web.bind.annotation.GetMapping
@@ -112,6 +113,15 @@ class QuoteController(private val prices: Prices, private val gate: Gate) {
         delay(5)
         return prices.ofTenantAsMono().awaitSingle()
     }
+
+    @GetMapping("/tenant-flow")
+    fun tenantFlow(): Flow<String> = flow { emit(tenant()) }
+
+    @GetMapping("/tenant-suspending-flow")
+    suspend fun tenantSuspendingFlow(): Flow<String> = tenantFlow()
+
+    @GetMapping("/tenant-entity")
+    fun tenantEntity(): ResponseEntity<Flow<String>> = ResponseEntity.accepted().header("X-Own", "kept").body(tenantFlow())
 
     @GetMapping("/slow")
     suspend fun slow() = prices.slow()

@@ -45,6 +45,22 @@ abstract class CoroutinesContract {
                 .containsExactly(200, 200, 429, 200);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"/tenant-flow", "/tenant-suspending-flow", "/tenant-entity"})
+    void aServiceThatAControllersFlowCallsReadsAHeader(String path) {
+        assertThat(Stream.of("a", "a", "a", "b"))
+                .map(tenant -> send(path, tenant + path).join().body().contains("price"))
+                .containsExactly(true, true, false, true);
+    }
+
+    @Test
+    void anEntityWithAFlowKeepsItsStatusAndHeaders() {
+        HttpResponse<String> response = send("/tenant-entity", "c").join();
+
+        assertThat(response.statusCode()).isEqualTo(202);
+        assertThat(response.headers().firstValue("X-Own")).hasValue("kept");
+    }
+
     @Test
     void aMonoThatACoroutineAwaitsReadsAHeaderToo() {
         assertThat(Stream.of("a", "a", "b"))
