@@ -76,6 +76,15 @@
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>
+        <!-- The consumers are not modules of this build, so the root formats them. -->
+        <inherited>false</inherited>
+        <configuration>
+          <java>
+            <includes>
+              <include>integration-tests/consumers/*/src/**/*.java</include>
+            </includes>
+          </java>
+        </configuration>
       </plugin>
     </plugins>
   </build>
@@ -86,6 +95,7 @@
       <id>benchmarks</id>
       <modules>
         <module>benchmarks</module>
+        <module>benchmarks/integrations</module>
       </modules>
     </profile>
     <!-- The formatter check and Error Prone on all code, and NullAway on the source. -->

@@ -25,12 +25,14 @@ final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
             "dev/ratelimit/actuate/*.lua",
             "dev/ratelimit/actuate/page/*");
 
-    /** Expressions commonly call these, and the limiter calls the last three by name. */
+    /** Expressions commonly call the first three, and the limiter calls the others by name. */
     private static final List<String> CALLED_BY_NAME = List.of(
             "java.lang.String",
             "jakarta.servlet.http.HttpServletRequest",
             "jakarta.servlet.ServletRequest",
             "java.lang.Thread",
+            "kotlinx.coroutines.flow.Flow",
+            "kotlinx.coroutines.flow.FlowKt",
             "org.springframework.boot.actuate.health.Health",
             "org.springframework.boot.actuate.health.Health$Builder");
 
@@ -69,6 +71,9 @@ final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
                         loader,
                         "org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory",
                         type -> type.withField("configuration"));
+        hints.reflection()
+                .registerTypeIfPresent(
+                        loader, "kotlinx.coroutines.channels.BufferOverflow", type -> type.withField("SUSPEND"));
     }
 
     /** They are bound by hand, so Boot does not know of them; the check for unknown names reads their components. */

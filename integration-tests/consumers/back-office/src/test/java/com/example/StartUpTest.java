@@ -29,31 +29,33 @@ class StartUpTest {
 
     @Test
     void aKeyThatNeedsACallerStopsStartUpWhereThereIsNone() {
-        runner.withBean(Listeners.class).run(context -> assertThat(context.getStartupFailure())
-                .hasMessageContainingAll(
-                        "Listeners.kafka, key = \"client\": A method with @KafkaListener runs with no request or user",
-                        "Listeners.rabbit, key = \"user\"",
-                        "Listeners.jms, key = \"ip\"",
-                        "Listeners.pulsar, key",
-                        "Listeners.twice, key",
-                        "Listeners.later, key",
-                        "#argument, or set key = \"global\"")
-                .hasMessageNotContaining("Listeners.fine"));
+        runner.withBean(Listeners.class)
+                .run(context -> assertThat(context.getStartupFailure())
+                        .hasMessageContainingAll(
+                                "Listeners.kafka, key = \"client\": A method with @KafkaListener runs with no request or user",
+                                "Listeners.rabbit, key = \"user\"",
+                                "Listeners.jms, key = \"ip\"",
+                                "Listeners.pulsar, key",
+                                "Listeners.twice, key",
+                                "Listeners.later, key",
+                                "#argument, or set key = \"global\"")
+                        .hasMessageNotContaining("Listeners.fine"));
     }
 
     @Test
     void aLayerWithNoRefusalOfItsOwnNeedsAFallback() {
-        runner.withBean(Endpoints.class).withBean(RSocketMessageHandler.class).run(context -> assertThat(
-                        context.getStartupFailure())
-                .hasMessageContainingAll(
-                        "Endpoints.jersey, fallback: A Jersey resource",
-                        "Endpoints.soap, fallback: A SOAP endpoint",
-                        "Endpoints.grpc, fallback: A gRPC method",
-                        "Endpoints.grpc, key",
-                        "Endpoints.rsocket, fallback: An RSocket handler",
-                        "Endpoints.rsocket, key",
-                        "Make it return a Mono or Flux")
-                .hasMessageNotContainingAny("Endpoints.jersey, key", "Endpoints.soap, key"));
+        runner.withBean(Endpoints.class)
+                .withBean(RSocketMessageHandler.class)
+                .run(context -> assertThat(context.getStartupFailure())
+                        .hasMessageContainingAll(
+                                "Endpoints.jersey, fallback: A Jersey resource",
+                                "Endpoints.soap, fallback: A SOAP endpoint",
+                                "Endpoints.grpc, fallback: A gRPC method",
+                                "Endpoints.grpc, key",
+                                "Endpoints.rsocket, fallback: An RSocket handler",
+                                "Endpoints.rsocket, key",
+                                "Make it return a Mono or Flux")
+                        .hasMessageNotContainingAny("Endpoints.jersey, key", "Endpoints.soap, key"));
     }
 
     @Test
@@ -65,9 +67,7 @@ class StartUpTest {
             mailer.toAnyone();
             mailer.to("ann");
 
-            assertThat(output)
-                    .containsOnlyOnce("was called outside a request")
-                    .contains("Mailer.toAnyone was called");
+            assertThat(output).containsOnlyOnce("was called outside a request").contains("Mailer.toAnyone was called");
         });
     }
 

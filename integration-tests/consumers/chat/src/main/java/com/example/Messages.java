@@ -41,7 +41,8 @@ class Messages {
     @SendToUser(destinations = "/topic/replies", broadcast = false)
     @RateLimited(limit = "100/h")
     Mono<String> session() {
-        return Mono.just("session " + SimpAttributesContextHolder.currentAttributes().getSessionId());
+        return Mono.just(
+                "session " + SimpAttributesContextHolder.currentAttributes().getSessionId());
     }
 
     @MessageMapping("/delayed")

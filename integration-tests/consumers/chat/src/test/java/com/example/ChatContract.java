@@ -124,7 +124,8 @@ abstract class ChatContract {
                 .cause()
                 .isInstanceOfSatisfying(
                         WebSocketHandshakeException.class,
-                        refused -> assertThat(refused.getResponse().statusCode()).isEqualTo(429));
+                        refused ->
+                                assertThat(refused.getResponse().statusCode()).isEqualTo(429));
     }
 
     Socket open(String path, Caller caller, String protocol) {

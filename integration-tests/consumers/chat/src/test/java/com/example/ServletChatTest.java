@@ -39,7 +39,8 @@ class ServletChatTest extends ChatContract {
 
     @Test
     void aFieldThatReturnsAMonoKeepsItsSecurityContext() {
-        assertThat(Stream.generate(() -> query("{signedIn}", ANN)).limit(20)).allMatch(body -> body.contains("\"ann\""));
+        assertThat(Stream.generate(() -> query("{signedIn}", ANN)).limit(20))
+                .allMatch(body -> body.contains("\"ann\""));
     }
 
     @Test
@@ -61,7 +62,8 @@ class ServletChatTest extends ChatContract {
     @Test
     void aUserWhoSignsInByTheConnectFrameIsCounted() {
         assertThat(Stream.of("cat", "cat", "cat", "dan"))
-                .map(login -> connect(Caller.at("203.0.113.1"), "CONNECT\naccept-version:1.2\nlogin:" + login + "\n\n\0")
+                .map(login -> connect(
+                                Caller.at("203.0.113.1"), "CONNECT\naccept-version:1.2\nlogin:" + login + "\n\n\0")
                         .ask(message("/app/say"))
                         .contains("status:429"))
                 .containsExactly(false, false, true, false);

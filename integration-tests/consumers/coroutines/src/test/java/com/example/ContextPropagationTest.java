@@ -33,8 +33,10 @@ class ContextPropagationTest {
         try {
             Flux<Object> calls = Flux.range(0, 3).flatMap(call -> flows.toPublisher(prices.pacedFlow()));
 
-            assertThat(calls.contextWrite(Context.of("user", "ann")).toIterable()).hasSize(3);
-            await().atMost(Duration.ofSeconds(5)).untilAsserted(() -> assertThat(users).isEmpty());
+            assertThat(calls.contextWrite(Context.of("user", "ann")).toIterable())
+                    .hasSize(3);
+            await().atMost(Duration.ofSeconds(5))
+                    .untilAsserted(() -> assertThat(users).isEmpty());
         } finally {
             ContextRegistry.getInstance().removeThreadLocalAccessor("user");
         }

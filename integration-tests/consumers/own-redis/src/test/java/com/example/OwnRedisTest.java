@@ -69,7 +69,8 @@ class OwnRedisTest {
         application.addInitializers((GenericApplicationContext starting) ->
                 starting.registerBean("redisConnectionFactory", LettuceConnectionFactory.class, () -> replicated));
 
-        assertThatThrownBy(() -> application.run("--spring.main.web-application-type=none", "--spring.config.name=none"))
+        assertThatThrownBy(
+                        () -> application.run("--spring.main.web-application-type=none", "--spring.config.name=none"))
                 .hasMessageContainingAll("ratelimit.redis.url", "cannot be read");
     }
 
@@ -77,7 +78,8 @@ class OwnRedisTest {
         return IntStream.range(0, times)
                 .mapToObj(i -> client().get()
                         .uri(path)
-                        .exchange((request, response) -> response.getStatusCode().value()))
+                        .exchange(
+                                (request, response) -> response.getStatusCode().value()))
                 .toList();
     }
 

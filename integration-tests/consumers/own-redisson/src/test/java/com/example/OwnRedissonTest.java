@@ -20,7 +20,8 @@ class OwnRedissonTest {
     private static final String CONFIG = "--spring.redis.redisson.config=";
 
     /** A primary with replicas, which the limiter does not read. */
-    private static final String REPLICATED = CONFIG + "masterSlaveServersConfig:\n  readMode: MASTER\n  masterAddress: " + URL;
+    private static final String REPLICATED =
+            CONFIG + "masterSlaveServersConfig:\n  readMode: MASTER\n  masterAddress: " + URL;
 
     @Test
     void springsSettingsLeadRedissonAndTheLimiterToOneRedis() {
@@ -43,8 +44,18 @@ class OwnRedissonTest {
         }
         try (RedisServer primary = RedisServer.start("--requirepass", "secret");
                 RedisServer sentinel = RedisServer.start(
-                        "--requirepass", "own", "--sentinel", "monitor", "main", "127.0.0.1", "" + primary.port(), "2",
-                        "--sentinel", "auth-pass", "main", "secret")) {
+                        "--requirepass",
+                        "own",
+                        "--sentinel",
+                        "monitor",
+                        "main",
+                        "127.0.0.1",
+                        "" + primary.port(),
+                        "2",
+                        "--sentinel",
+                        "auth-pass",
+                        "main",
+                        "secret")) {
             assertCountsInRedissonsRedis(CONFIG + """
                     sentinelServersConfig:
                       masterName: main

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.jayway.jsonpath.DocumentContext;
 import com.jayway.jsonpath.JsonPath;
-import dev.ratelimit.client.ClientRateLimiter;
 import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.client.ClientRateLimiter;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;

@@ -26,7 +26,8 @@ final class RunningExports implements AutoCloseable {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
                 "-cp",
-                "target/classes" + File.pathSeparator + Files.readString(Path.of(classPath)).strip(),
+                "target/classes" + File.pathSeparator
+                        + Files.readString(Path.of(classPath)).strip(),
                 Exports.class.getName(),
                 "--server.port=0"));
         command.addAll(List.of(settings));

@@ -72,7 +72,8 @@ class UnchangedTest {
     }
 
     private static List<String> otherConditions(RunningExports application, String outcome) {
-        return JsonPath.<List<Map<String, Object>>>read(application.body("/actuator/conditions"), "contexts.*." + outcome)
+        return JsonPath.<List<Map<String, Object>>>read(
+                        application.body("/actuator/conditions"), "contexts.*." + outcome)
                 .get(0)
                 .keySet()
                 .stream()
