@@ -30,6 +30,7 @@ public class Greeter implements BindableService {
         reply.onCompleted();
     }
 
+    @SuppressWarnings("unused") // The limiter calls it.
     private void refuse(String name, StreamObserver<String> reply, Decision decision) {
         reply.onError(Status.RESOURCE_EXHAUSTED
                 .withDescription("Wait " + BackOffice.secondsToWait(decision) + " s")

@@ -27,6 +27,7 @@ class Greetings {
         return Mono.just("heard");
     }
 
+    @SuppressWarnings("unused") // The limiter calls it.
     private String later() {
         return "later";
     }
