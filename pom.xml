@@ -64,6 +64,11 @@
           <version>3.11.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <!-- These are not modules of this build, so the root formats them. -->
+                <include>integration-tests/consumers/*/src/*/java/**/*.java</include>
+              </includes>
               <palantirJavaFormat>
                 <version>2.103.0</version>
               </palantirJavaFormat>
@@ -76,15 +81,6 @@
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>
-        <!-- The consumers are not modules of this build, so the root formats them. -->
-        <inherited>false</inherited>
-        <configuration>
-          <java>
-            <includes>
-              <include>integration-tests/consumers/*/src/**/*.java</include>
-            </includes>
-          </java>
-        </configuration>
       </plugin>
     </plugins>
   </build>
