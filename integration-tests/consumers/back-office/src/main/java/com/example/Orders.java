@@ -12,6 +12,7 @@ public class Orders {
     @RateLimited(limit = "1/h", key = "header('X-Tenant')", fallback = "refuse")
     public void order() {}
 
+    @SuppressWarnings("unused") // The limiter calls it.
     private void refuse(Decision decision) {
         throw new IllegalStateException("Wait " + BackOffice.secondsToWait(decision) + " s");
     }
