@@ -17,6 +17,7 @@ public class Reports {
         return Response.ok("report").build();
     }
 
+    @SuppressWarnings("unused") // The limiter calls it.
     private Response refuse(Decision decision) {
         return Response.status(429)
                 .header("Retry-After", BackOffice.secondsToWait(decision))

@@ -15,6 +15,7 @@ public class Stock {
         return Mono.just("in stock");
     }
 
+    @SuppressWarnings("unused") // The limiter calls it.
     private Mono<String> refuse(String shop, Decision decision) {
         return Mono.just("Wait " + BackOffice.secondsToWait(decision) + " s");
     }
