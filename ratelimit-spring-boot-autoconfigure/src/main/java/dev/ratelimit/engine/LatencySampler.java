@@ -15,7 +15,12 @@ final class LatencySampler {
 
     private static final int SAMPLES_PER_TICK = 256;
 
-    private final LongAdder samples = new LongAdder();
+    /** Far beyond what any machine's rate calls for. */
+    private static final int LONGEST_STRIDE = 1 << 20;
+
+    /** About how many decisions began since the last tick. One that ends later may have begun under another stride. */
+    private final LongAdder started = new LongAdder();
+
     private volatile @Nullable LongConsumer recorder;
 
     /** One decision in this many is timed. */
@@ -27,22 +32,22 @@ final class LatencySampler {
 
     long start() {
         int every = stride;
-        boolean timed =
-                recorder != null && (every == 1 || ThreadLocalRandom.current().nextInt(every) == 0);
-        return timed ? System.nanoTime() : UNTIMED;
+        if (recorder == null || (every > 1 && ThreadLocalRandom.current().nextInt(every) != 0)) {
+            return UNTIMED;
+        }
+        started.add(every);
+        return System.nanoTime();
     }
 
     void stop(long start) {
         LongConsumer nanos = start == UNTIMED ? null : recorder;
         if (nanos != null) {
-            samples.increment();
             nanos.accept(System.nanoTime() - start);
         }
     }
 
     /** Adjusts the sample. Call it about twenty times a second, on one thread. */
     void tick() {
-        long decisions = samples.sumThenReset() * stride;
-        stride = (int) Math.max(1, decisions / SAMPLES_PER_TICK);
+        stride = (int) Math.max(1, Math.min(LONGEST_STRIDE, started.sumThenReset() / SAMPLES_PER_TICK));
     }
 }
