@@ -131,15 +131,22 @@ final class CallPipeline {
         }
     }
 
-    /** Reads one reply, or waits until it gives up. False if there is none to read, or another thread is reading. */
-    boolean readOne(BooleanSupplier givesUp) {
+    /**
+     * Reads one reply, or waits until it gives up. False if there is none to read, or another thread is reading.
+     *
+     * @param crowded whether so many threads want a core that this one should sleep at once
+     */
+    boolean readOne(BooleanSupplier givesUp, boolean crowded) {
         if (inFlight.isEmpty() || failure() != null || !reading.compareAndSet(false, true)) {
             return false;
         }
         Runnable rest = null;
         try {
             Call call = inFlight.peek();
-            if (call != null && awaitReply(call, givesUp)) {
+            if (call != null && !crowded) {
+                pollForReply(call);
+            }
+            if (call != null && connection.awaitReply(givesUp)) {
                 rest = read(call);
             }
         } catch (RuntimeException | Error broken) {
@@ -154,15 +161,14 @@ final class CallPipeline {
         return true;
     }
 
-    /** From a Redis on the same machine a reply comes sooner than a thread can sleep and wake, so it looks first. */
+    /** From a Redis on the same machine a reply comes sooner than a thread can sleep and wake, so it polls first. */
     @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on the yield but speed.
-    private boolean awaitReply(Call call, BooleanSupplier givesUp) {
+    private void pollForReply(Call call) {
         while (flushPolicy.nearby()
                 && System.nanoTime() - call.sentAt < FlushPolicy.NEARBY_NANOS
                 && !connection.hasReply()) {
             Thread.yield();
         }
-        return connection.awaitReply(givesUp);
     }
 
     private @Nullable Runnable read(Call call) {
@@ -226,7 +232,7 @@ final class CallPipeline {
             if (next != null && next.waiter() != null) {
                 findReader();
                 parkServer();
-            } else if (!readOne(() -> false)) {
+            } else if (!readOne(() -> false, false)) {
                 parkServer();
             }
         }

@@ -102,12 +102,13 @@ final class ScriptBatcher {
         if (!enqueue(decision)) {
             return;
         }
-        int yields = callers.incrementAndGet() > BUSY_CALLERS && !flushPolicy.slowLink() ? YIELDS : 0;
+        boolean crowded = callers.incrementAndGet() > BUSY_CALLERS;
+        int yields = crowded && !flushPolicy.slowLink() ? YIELDS : 0;
         boolean interrupted = false;
         flush();
         BooleanSupplier done = decision::isDone;
         while (!decision.isDone()) {
-            if (pipeline.readOne(done)) {
+            if (pipeline.readOne(done, crowded)) {
                 continue;
             }
             if (yields-- > 0) {
