@@ -56,6 +56,7 @@ record Options(
                 Usage: benchmarks/run [goals | width | SCENARIO]... [OPTION]...
                        benchmarks/run soak [--cycles=3]
                        benchmarks/run overload [--seconds=30] [--contenders=none,gradient2,fixed,ours]
+                       benchmarks/run integrations
 
                   --contenders=A,B  only these; a * in the name of a contender or scenario matches any text
                   --rounds=5        turns for each contender
