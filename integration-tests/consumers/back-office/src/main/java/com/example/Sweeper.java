@@ -17,6 +17,7 @@ public class Sweeper {
         SWEPT.incrementAndGet();
     }
 
+    @SuppressWarnings("unused") // The limiter calls it.
     private void skip() {
         SKIPPED.incrementAndGet();
     }
