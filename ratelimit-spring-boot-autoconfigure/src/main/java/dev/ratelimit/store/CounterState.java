@@ -4,7 +4,6 @@ import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.RatePeriod;
 import java.util.Arrays;
 import java.util.stream.DoubleStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One key's usage of one limit, and the arithmetic of the limit's algorithm. Under every algorithm, a charge fits when
@@ -142,8 +141,18 @@ public abstract sealed class CounterState
     /** Records a charge that is kept, for an algorithm that has entries beside the three numbers. */
     void updateEntries(Charge charge) {}
 
-    /** Takes over what the key's previous reading knew and a reply does not tell. */
-    void follow(@Nullable CounterState previous, Limit limit, long now) {}
+    /**
+     * Becomes a later reading of the same key. It keeps no reference to a new object unless it must, because among many
+     * keys each such write makes work for the garbage collector.
+     */
+    void update(CounterState later) {
+        stamp = later.stamp;
+        level = later.level;
+        extra = later.extra;
+        if (!Arrays.equals(pairs, later.pairs)) {
+            pairs = later.pairs;
+        }
+    }
 
     /** In powers of two, so that the budget seldom has to hear of a change. */
     int entryBytes() {

@@ -80,18 +80,19 @@ final class SharedUsage {
         if (charge.at < readAt && readAt - charge.at < CounterState.CLOCK_TOLERANCE) {
             return;
         }
-        limit = charge.limit();
-        CounterState previous = reading;
-        double before = 0;
-        if (previous != null) {
-            previous.advance(limit, charge.at);
-            before = previous.used(limit, charge.at);
+        useLimitOf(charge);
+        CounterState known = reading;
+        if (known == null) {
+            reading = CounterState.of(limit);
+            reading.update(fresh);
+        } else {
+            known.advance(limit, charge.at);
+            double before = known.used(limit, charge.at);
+            known.update(fresh);
+            if (charge.action().asks() || charge.action() == Action.SETTLE) {
+                measureShare(charge, before, known.used(limit, charge.at));
+            }
         }
-        fresh.follow(previous, limit, charge.at);
-        if (previous != null && (charge.action().asks() || charge.action() == Action.SETTLE)) {
-            measureShare(charge, before, fresh.used(limit, charge.at));
-        }
-        reading = fresh;
         readAt = charge.at;
         if (assumesMuch()) {
             estimateUntil = charge.at + RECOVERY;
@@ -100,6 +101,13 @@ final class SharedUsage {
             estimate = null;
         }
         assumed = 0;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // It only spares the garbage collector a write.
+    private void useLimitOf(Charge charge) {
+        if (limit != charge.limit()) {
+            limit = charge.limit();
+        }
     }
 
     private void measureShare(Charge charge, double before, double after) {
@@ -134,7 +142,7 @@ final class SharedUsage {
 
     /** Writes the result into the charge, as if the other instances kept to their shares of what follows. */
     synchronized void decide(Charge charge, long now, boolean keep) {
-        limit = charge.limit();
+        useLimitOf(charge);
         double own = share();
         CounterState counter = estimate(now, own);
         PendingWrite write = take(counter, charge, now, keep);
@@ -154,7 +162,7 @@ final class SharedUsage {
      * unreported; with a fresh one, what this instance has earned.
      */
     synchronized boolean admitUnreported(Charge charge, long now) {
-        limit = charge.limit();
+        useLimitOf(charge);
         CounterState counter = estimate(now, 1);
         counter.apply(charge, now, false, store);
         if (!charge.fits || charge.amount() > limit.capacity() / 20 || charge.remaining < limit.capacity() / 10) {

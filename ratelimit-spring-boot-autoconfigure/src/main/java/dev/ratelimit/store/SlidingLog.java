@@ -5,7 +5,6 @@ import dev.ratelimit.policy.RatePeriod;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The amount taken at each time. The three numbers summarise the entries: {@code level} is their sum, {@code stamp} the
@@ -17,7 +16,7 @@ final class SlidingLog extends CounterState {
     /** As in the script, where a longer search would hold up every other decision. */
     private static final int LONGEST_SEARCH = 256;
 
-    private TreeMap<Long, Long> entries = new TreeMap<>();
+    private final TreeMap<Long, Long> entries = new TreeMap<>();
     private long total;
 
     /** Whether the entries are inferred from Redis's sums, so that a slot's own time may not be among them. */
@@ -61,11 +60,8 @@ final class SlidingLog extends CounterState {
 
     /** Redis returns only the sum, so what it has gained is taken to be new, and what it has lost to be oldest. */
     @Override
-    void follow(@Nullable CounterState previous, Limit limit, long now) {
-        if (previous instanceof SlidingLog earlier) {
-            entries = earlier.entries;
-            total = earlier.total;
-        }
+    void update(CounterState later) {
+        super.update(later);
         change((long) stamp, Math.max(0, (long) level - total));
         while (total > level && !entries.isEmpty()) {
             change(entries.firstKey(), (long) level - total);
