@@ -101,6 +101,18 @@ final class SharedUsage {
             estimate = null;
         }
         assumed = 0;
+        raiseEstimateToReading();
+    }
+
+    /** A reading may lack what others have yet to write, but all that it does show has been used. */
+    private void raiseEstimateToReading() {
+        if (estimate != null && reading != null) {
+            estimate.advance(limit, readAt);
+            long missing = (long) (reading.used(limit, readAt) - estimate.used(limit, readAt));
+            if (missing > 0) {
+                estimate.apply(new Charge(Action.SETTLE, limit, state, missing), readAt, true, store);
+            }
+        }
     }
 
     @SuppressWarnings("ReferenceEquality") // It only spares the garbage collector a write.

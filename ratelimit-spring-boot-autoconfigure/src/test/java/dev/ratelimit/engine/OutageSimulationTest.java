@@ -86,6 +86,22 @@ class OutageSimulationTest {
         assertThat(engines.get(1).keys().peek(policy, key).remaining()).isEqualTo(400);
     }
 
+    @Test
+    void justAfterAnOutageAnInstanceSpendsNoneOfWhatRedisShowsToBeUsed() {
+        Policy policy = Policies.of("1000/month").build();
+        ClientKey key = ClientKey.of(ClientKey.Kind.TEXT, "caller");
+        long admitted = admit(policy, "caller", 2, 200, 0);
+        shared.down(true);
+        admitted += admit(policy, "caller", 1, 100, 0);
+
+        shared.down(false);
+        assertThat(engines.get(1).acquire(policy, key, 650, Duration.ZERO).allowed())
+                .isTrue();
+        admitted += 650 + admit(policy, "caller", 1, 500, 0) + admit(policy, "caller", 1, 500, 10 * MILLISECOND);
+
+        assertThat(admitted).isBetween(1_000L, 1_001L);
+    }
+
     private long admit(Policy policy, String caller, int instances, int requests, long gap) {
         long admitted = 0;
         for (int i = 0; i < requests; i++) {
