@@ -166,7 +166,10 @@ final class Cluster implements Topology {
                 ? listed
                 : List.of(List.of(0, KeyDigest.SLOTS - 1, List.of(source.host(), source.port())));
         SlotMap fresh = new SlotMap(ranges, source.host(), this::clientFor);
-        fresh.primaries().forEach(NodeClient::assign);
+        fresh.primaries().forEach((client, slots) -> {
+            client.replace(slotMap.clientOf(slots.nextSetBit(0)));
+            client.assign(slots);
+        });
         slotMap = fresh;
         // The seeds stay: their names may lead to the cluster after all its addresses have changed.
         discovery.useServers(

@@ -65,6 +65,13 @@ final class NodeClient {
         return address.host();
     }
 
+    /** If the client that it replaces is down, the outage goes on until this one has connected. */
+    void replace(@Nullable NodeClient previous) {
+        if (previous != null && previous.failure() != null) {
+            opening.complete(false);
+        }
+    }
+
     /** Tells it which of a cluster's slots are its own. */
     void assign(BitSet own) {
         slots = own;

@@ -96,7 +96,9 @@ final class Sentinel implements Topology {
             CompletableFuture<Boolean> closed = new CompletableFuture<>();
             handover = closed;
             named = node;
-            primary = new SingleServer(node, parts);
+            SingleServer successor = new SingleServer(node, parts);
+            old.forEach(successor.client()::replace);
+            primary = successor;
             var unused = NodeClient.closeAll(old).handle((done, failure) -> closed.complete(true));
         }
     }

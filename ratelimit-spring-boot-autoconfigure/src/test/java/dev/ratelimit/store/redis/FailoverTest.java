@@ -6,6 +6,7 @@ import static dev.ratelimit.store.redis.RedisBackedApp.within;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.testservers.RedisCluster;
 import dev.ratelimit.testservers.RedisSentinel;
 import dev.ratelimit.testservers.RedisServer;
@@ -49,7 +50,13 @@ class FailoverTest {
 
             set.failOver();
 
-            app.assertRecovers();
+            within(RECOVERY)
+                    .pollInterval(Duration.ofMillis(1))
+                    .until(() -> !app.store().status().degraded());
+            assertThat(app.store().isUsable(ClientKey.GLOBAL.digest()))
+                    .as("usable once the outage is over")
+                    .isTrue();
+            app.assertShared();
             assertThat(app.remaining("a")).isEqualTo(998);
             app.assertLoggedOneOutage("127.0.0.1:");
         }
