@@ -7,6 +7,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** A TCP relay to a loopback port that can behave like a slow or broken network. */
@@ -15,6 +16,7 @@ public final class Link implements AutoCloseable {
     private final int targetPort;
     private final ServerSocket listener;
     private final Set<RelayedConnection> connections = ConcurrentHashMap.newKeySet();
+    private final CompletableFuture<Void> stoppedAccepting = new CompletableFuture<>();
     private volatile long oneWayNanos;
 
     private Link(int targetPort) throws IOException {
@@ -25,7 +27,13 @@ public final class Link implements AutoCloseable {
     public static Link to(int targetPort) {
         try {
             Link link = new Link(targetPort);
-            RelayedConnection.inBackground(link::accept);
+            RelayedConnection.inBackground(() -> {
+                try {
+                    link.accept();
+                } finally {
+                    link.stoppedAccepting.complete(null);
+                }
+            });
             return link;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -60,6 +68,8 @@ public final class Link implements AutoCloseable {
     @Override
     public void close() {
         RelayedConnection.closeQuietly(listener);
+        // A thread that is blocked in accept keeps the port open until it wakes, and may take one more connection.
+        stoppedAccepting.join();
         cut();
     }
 
