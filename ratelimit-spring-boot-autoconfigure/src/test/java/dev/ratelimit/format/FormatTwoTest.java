@@ -24,6 +24,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.context.annotation.Bean;
@@ -32,18 +33,23 @@ import org.springframework.context.annotation.Bean;
  * Opens what commit 2746bf2 stored in Redis. The dump and these expectations never change: a release that stores
  * something else must migrate it.
  */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class FormatTwoTest {
 
     static final TestClock clock = new TestClock();
     static RedisServer redis;
 
     private static final String DUMPED_AT = "2030-03-10T10:30:00Z";
-    private static TestApp app;
+    TestApp app;
+
+    String dump() {
+        return "format-2.txt";
+    }
 
     @BeforeAll
-    static void restore() {
+    void restore() {
         redis = RedisServer.start();
-        RedisDump.restore("format-2.txt", redis);
+        RedisDump.restore(dump(), redis);
         clock.set(DUMPED_AT);
         app = application().start();
     }
@@ -54,13 +60,13 @@ class FormatTwoTest {
     }
 
     @AfterAll
-    static void stop() {
+    void stop() {
         app.close();
         redis.close();
     }
 
     /** The configuration under which the dump was written. */
-    static TestApp.Builder application() {
+    TestApp.Builder application() {
         return TestApp.of(Application.class)
                 .with("management.endpoints.web.exposure.include=ratelimit", "ratelimit.admin.enabled=true")
                 .policy("slices", "limit=100/h")
@@ -143,7 +149,7 @@ class FormatTwoTest {
                 .contains("limit 500/h", "concurrency 7", "mode shadow", "limit 70/h", "block true", "ban offence 2");
     }
 
-    private static RateLimiter limiter() {
+    RateLimiter limiter() {
         return app.bean(RateLimiter.class);
     }
 
