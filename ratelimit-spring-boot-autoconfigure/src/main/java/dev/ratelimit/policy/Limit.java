@@ -117,6 +117,11 @@ public record Limit(
         return new Limit(name + ":" + suffix, algorithm, count, period, capacity, renewal, distribution, kind);
     }
 
+    /** Whether it is a policy's {@link #ofReservations count of reservations}. */
+    public boolean countsReservations() {
+        return isMeter() && name.contains(":reserved:");
+    }
+
     public boolean slots() {
         return kind == Kind.SLOTS;
     }

@@ -59,7 +59,7 @@ public final class Backlog {
 
     /** Sends the key's writes ahead of whatever is sent for it next, or queues the key if they cannot leave now. */
     void sendNow(SharedUsage usage) {
-        if (usage.mayHaveUnsent() && shared.isUsable(usage.state.digest())) {
+        if (usage.mayHaveUnsent() && shared.isUsable(usage.state.digest()) && !usage.awaitsRefund()) {
             send(usage, usage.takeUnsent(shared.now()));
         }
         sendSoon(usage);

@@ -72,10 +72,13 @@ public final class KeyState {
     }
 
     Worth worth(long now) {
-        return limits().flatMap(state -> Stream.ofNullable(state.shared))
-                .map(usage -> usage.worth(now))
+        return usages().map(usage -> usage.worth(now))
                 .max(Comparator.naturalOrder())
                 .orElse(Worth.NONE);
+    }
+
+    Stream<SharedUsage> usages() {
+        return limits().flatMap(state -> Stream.ofNullable(state.shared));
     }
 
     private Stream<LimitState> limits() {

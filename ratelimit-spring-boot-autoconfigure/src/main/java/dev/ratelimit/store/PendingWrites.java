@@ -131,6 +131,10 @@ final class PendingWrites {
         return writes.stream().anyMatch(write -> !write.sent);
     }
 
+    boolean hasUnsentRefund() {
+        return writes.stream().anyMatch(write -> !write.sent && write.amount < 0);
+    }
+
     /** The usage in them, without the refunds. */
     long usage() {
         long usage = 0;

@@ -237,6 +237,16 @@ final class SharedUsage {
         return taken;
     }
 
+    /** A reservation must not end in the store before its refund is there, or its whole cost would look settled. */
+    boolean awaitsRefund() {
+        return limit.countsReservations()
+                && state.key().usages().anyMatch(other -> !other.limit.countsReservations() && other.hasUnsentRefund());
+    }
+
+    private synchronized boolean hasUnsentRefund() {
+        return mayHaveUnsent && writes().hasUnsentRefund();
+    }
+
     synchronized void sendAgain(PendingWrites.Write write) {
         writes().sendAgain(write);
         mayHaveUnsent = true;
