@@ -46,7 +46,7 @@ class ArchitectureTest {
             layer("web.servlet", "", "aop", "config", "engine", "expression", "key", "security", "web"),
             layer("web.reactive", "", "aop", "config", "engine", "expression", "key", "policy", "security", "web"),
             layer("web.gateway", "", "config", "engine", "expression", "key", "web", "web.reactive"),
-            layer("web.client", "", "client", "config", "engine", "expression", "key", "policy", "store"),
+            layer("web.client", "", "aop", "client", "config", "engine", "expression", "key", "policy", "store"),
             layer("integration.async", "aop", "expression"),
             layer("integration.kafka", "", "aop", "config", "engine", "store"),
             layer("integration.socket", "aop", "engine", "expression", "key"),

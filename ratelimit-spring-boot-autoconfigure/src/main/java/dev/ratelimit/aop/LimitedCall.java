@@ -53,9 +53,17 @@ final class LimitedCall {
     }
 
     Decision charge() {
-        return method.listener == null
-                ? reservation.acquire(requests(), null)
-                : method.listener.admit(requests(), reservation);
+        List<PermitRequest> requests = requests();
+        if (method.listener != null) {
+            return method.listener.admit(requests, reservation);
+        }
+        Decision decision;
+        do {
+            decision = reservation.acquire(requests, null);
+        } while (!decision.allowed()
+                && !method.limits.fallbacks().containsKey(decision.policy())
+                && ConsumerThread.waitsOut(decision));
+        return decision;
     }
 
     CompletableFuture<Decision> chargeAsync() {

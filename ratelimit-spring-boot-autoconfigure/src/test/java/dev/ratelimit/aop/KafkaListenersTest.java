@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimited;
 import java.time.Duration;
 import java.util.Collection;
@@ -177,6 +178,50 @@ class KafkaListenersTest {
 
     @Test
     @Execution(ExecutionMode.CONCURRENT)
+    void aBatchThatCallsAServiceBeginsAgainOnceAndThenWaitsWithoutLosingItsPartitions() {
+        Inbox inbox = inboxOf(9, 1);
+
+        // Each wait is longer than the poll interval.
+        try (var unused = inbox.start(BatchCallsAService.class, containers(inbox), "limit=4/7s")) {
+            await().atMost(Inbox.PATIENCE).until(() -> inbox.handled.contains(8));
+        }
+
+        assertThat(inbox.handled).containsExactly(0, 1, 2, 3, 0, 1, 2, 3, 4, 5, 6, 7, 8);
+        assertThat(inbox.assignments).hasValue(1);
+    }
+
+    @Test
+    @Execution(ExecutionMode.CONCURRENT)
+    void aBatchThatIsWaitingForAServiceAtShutdownComesAgain() {
+        Inbox inbox = inboxOf(6, 1);
+        long stopping;
+
+        try (var unused = inbox.start(BatchCallsAService.class, containers(inbox), "limit=3/d")) {
+            await().during(Duration.ofSeconds(3)).atMost(Inbox.PATIENCE).until(() -> inbox.handled.size() == 3);
+            stopping = System.nanoTime();
+        }
+        assertThat(Duration.ofNanos(System.nanoTime() - stopping)).isLessThan(Duration.ofSeconds(5));
+        inbox.handled.clear();
+
+        try (var unused = inbox.start(BatchCallsAService.class, containers(inbox), "limit=100/d")) {
+            inbox.awaitExactly(6);
+        }
+    }
+
+    @Test
+    @Execution(ExecutionMode.CONCURRENT)
+    void aListenerThatCatchesAServicesRefusalIsNotHeld() {
+        Inbox inbox = inboxOf(6, 1);
+
+        try (var unused = inbox.start(CatchesRefusals.class, containers(inbox), "limit=1/d")) {
+            await().atMost(Inbox.PATIENCE).until(() -> inbox.handled.size() == 5);
+        }
+
+        assertThat(inbox.handled).containsExactly(1, 2, 3, 4, 5);
+    }
+
+    @Test
+    @Execution(ExecutionMode.CONCURRENT)
     void aBatchThatHasFailedOnceDoesNotWaitAwayItsOtherTries() {
         Inbox inbox = inboxOf(20, 1);
         var containers = containers(inbox);
@@ -324,6 +369,45 @@ class KafkaListenersTest {
         void on(int message) {
             mailer.send();
             inbox.add(message);
+        }
+    }
+
+    @EnableKafka
+    static class BatchCallsAService {
+        private final Inbox inbox;
+        private final Inbox.Mailer mailer;
+
+        BatchCallsAService(Inbox inbox, Inbox.Mailer mailer) {
+            this.inbox = inbox;
+            this.mailer = mailer;
+        }
+
+        @KafkaListener(topics = "${inbox}", containerFactory = "containers", batch = "true")
+        void on(List<Integer> messages) {
+            for (int message : messages) {
+                mailer.send();
+                inbox.add(message);
+            }
+        }
+    }
+
+    @EnableKafka
+    static class CatchesRefusals {
+        private final Inbox inbox;
+        private final Inbox.Mailer mailer;
+
+        CatchesRefusals(Inbox inbox, Inbox.Mailer mailer) {
+            this.inbox = inbox;
+            this.mailer = mailer;
+        }
+
+        @KafkaListener(topics = "${inbox}", containerFactory = "containers")
+        void on(int message) {
+            try {
+                mailer.send();
+            } catch (RateLimitExceededException refused) {
+                inbox.add(message);
+            }
         }
     }
 }

@@ -1,12 +1,15 @@
 package dev.ratelimit.integration.kafka;
 
+import dev.ratelimit.aop.ConsumerThread;
 import dev.ratelimit.config.RateLimitAutoConfiguration;
 import dev.ratelimit.engine.Engine;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.context.event.EventListener;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+import org.springframework.kafka.event.ConsumerStoppedEvent;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 
 /** Puts a {@link Redelivery} before each listener container's error handling, just before the containers start. */
@@ -31,6 +34,12 @@ public class RateLimitKafkaAutoConfiguration implements SmartLifecycle {
                         Redelivery.install(container, engine.scheduler());
                     }
                 });
+    }
+
+    /** A consumer publishes this on its own thread. */
+    @EventListener(ConsumerStoppedEvent.class)
+    void releaseThread() {
+        ConsumerThread.release();
     }
 
     @Override

@@ -3,16 +3,14 @@ package dev.ratelimit.integration.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.RateLimitExceededException;
-import dev.ratelimit.aop.ListenerWait;
+import dev.ratelimit.aop.ConsumerThread;
 import dev.ratelimit.aop.MessagePostponedException;
 import dev.ratelimit.store.Scheduler;
-import java.time.Duration;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -31,12 +29,23 @@ import org.springframework.kafka.listener.MessageListenerContainer;
 /**
  * Keeps messages that are waiting for a limit from a container's error handling, which would try them ten times and then
  * drop them. The consumer meets them again after its next poll instead.
- *
- * @param takesRefusals whether the application has no handler of its own that could want to hear of a refusal
  */
-record Redelivery(boolean takesRefusals, Scheduler scheduler) implements MethodInterceptor {
+final class Redelivery implements MethodInterceptor {
 
     private static final int MAX_DEPTH = 16;
+
+    /** Whether the application has no handler of its own that could want to hear of a refusal. */
+    private final boolean takesRefusals;
+
+    private final Scheduler scheduler;
+
+    /** The policies whose refusals the listener has let through to the container, and so does not catch. */
+    private final Set<String> uncaught = ConcurrentHashMap.newKeySet();
+
+    private Redelivery(boolean takesRefusals, Scheduler scheduler) {
+        this.takesRefusals = takesRefusals;
+        this.scheduler = scheduler;
+    }
 
     @SuppressWarnings("unchecked") // A proxy has the type of its target.
     static <K, V> void install(AbstractMessageListenerContainer<K, V> container, Scheduler scheduler) {
@@ -68,9 +77,7 @@ record Redelivery(boolean takesRefusals, Scheduler scheduler) implements MethodI
                     && MessagePostponedException.wasJustThrown();
             return keepsRecords ? false : call.proceed();
         }
-        // A batch would be begun again each time, and might never get past the call that is refused.
-        boolean ofOneRecord = !call.getMethod().getName().contains("Batch");
-        if (!isPostponed(failure) && !(takesRefusals && ofOneRecord && waitsOutRefusal(failure))) {
+        if (!isWaiting(failure, call)) {
             Object[] arguments = call.getArguments();
             for (int i = 0; i < arguments.length; i++) {
                 arguments[i] = arguments[i] instanceof Runnable retry ? untilAdmitted(retry, call) : arguments[i];
@@ -94,18 +101,27 @@ record Redelivery(boolean takesRefusals, Scheduler scheduler) implements MethodI
         };
     }
 
-    private static boolean isPostponed(Throwable failure) {
-        return causeOf(failure, MessagePostponedException.class) != null;
+    /** Whether the failure only says that a limit has no room yet. */
+    private boolean isWaiting(Throwable failure, MethodInvocation call) {
+        RateLimitExceededException refused = causeOf(failure, RateLimitExceededException.class);
+        if (refused == null
+                || !takesRefusals
+                || refused.getDecision().retryAfter().isEmpty()) {
+            return causeOf(failure, MessagePostponedException.class) != null;
+        }
+        // Begun again each time, a listener that makes several calls might never get past the one that is refused.
+        PollingWait wait = waitOf(call);
+        uncaught.add(refused.getDecision().policy());
+        ConsumerThread.waitWith(refusal -> uncaught.contains(refusal.policy()) && wait.waitsOut(refusal));
+        wait.sleepOneStep(refused.getDecision().retryAfter().get());
+        return true;
     }
 
-    private boolean waitsOutRefusal(Throwable failure) {
-        RateLimitExceededException refusal = causeOf(failure, RateLimitExceededException.class);
-        Duration wait =
-                refusal == null ? null : refusal.getDecision().retryAfter().orElse(null);
-        if (wait != null) {
-            scheduler.sleep(TimeUnit.MICROSECONDS.convert(Collections.min(List.of(wait, ListenerWait.STEP))));
-        }
-        return wait != null;
+    private PollingWait waitOf(MethodInvocation call) {
+        return new PollingWait(
+                requireNonNull(argument(call, Consumer.class)),
+                requireNonNull(argument(call, MessageListenerContainer.class)),
+                scheduler);
     }
 
     private static <T> @Nullable T causeOf(Throwable failure, Class<T> type) {
@@ -114,25 +130,21 @@ record Redelivery(boolean takesRefusals, Scheduler scheduler) implements MethodI
     }
 
     /** A handler tries a failed batch again by itself, with the consumer paused. Waiting must not use up its tries. */
-    private static Runnable untilAdmitted(Runnable retry, MethodInvocation call) {
-        Consumer<?, ?> consumer = requireNonNull(argument(call, Consumer.class));
-        MessageListenerContainer container = requireNonNull(argument(call, MessageListenerContainer.class));
+    private Runnable untilAdmitted(Runnable retry, MethodInvocation call) {
+        PollingWait wait = waitOf(call);
         return () -> {
             while (true) {
                 try {
                     retry.run();
                     return;
                 } catch (RuntimeException failure) {
-                    if (!isPostponed(failure)
-                            || !container.isRunning()
-                            || Thread.currentThread().isInterrupted()) {
+                    // Left set, the mark would be taken for that of the next failure.
+                    MessagePostponedException.wasJustThrown();
+                    if (!isWaiting(failure, call) || !wait.mayGoOn()) {
                         throw failure;
                     }
                 }
-                if (MessagePostponedException.wasJustThrown()
-                        && consumer.paused().containsAll(consumer.assignment())) {
-                    consumer.poll(Duration.ZERO);
-                }
+                wait.poll();
             }
         };
     }
@@ -145,6 +157,8 @@ record Redelivery(boolean takesRefusals, Scheduler scheduler) implements MethodI
             ConsumerRecord<?, ?> message = (ConsumerRecord<?, ?>) each;
             firstOffsets.putIfAbsent(new TopicPartition(message.topic(), message.partition()), message.offset());
         }
+        // A partition may have gone to another consumer during a wait.
+        firstOffsets.keySet().retainAll(consumer.assignment());
         firstOffsets.forEach(consumer::seek);
     }
 

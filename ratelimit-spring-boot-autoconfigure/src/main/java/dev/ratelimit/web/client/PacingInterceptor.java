@@ -1,5 +1,7 @@
 package dev.ratelimit.web.client;
 
+import dev.ratelimit.aop.ConsumerThread;
+import dev.ratelimit.client.OutgoingCallRefusedException;
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.key.ClientKey;
 import java.io.IOException;
@@ -33,13 +35,18 @@ record PacingInterceptor(Pacer pacer, BlockingWaiter waiter, Function<HttpReques
     }
 
     private Reservation awaitTurn(ClientKey key) throws IOException {
-        try {
-            return pacer.turn(key, waiter).join();
-        } catch (CompletionException failed) {
-            if (failed.getCause() instanceof IOException interrupted) {
-                throw interrupted;
+        while (true) {
+            try {
+                return pacer.turn(key, waiter).join();
+            } catch (CompletionException failed) {
+                if (failed.getCause() instanceof IOException interrupted) {
+                    throw interrupted;
+                }
+                if (!(failed.getCause() instanceof OutgoingCallRefusedException refused
+                        && ConsumerThread.waitsOut(refused.getDecision()))) {
+                    throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
+                }
             }
-            throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
         }
     }
 }
