@@ -1,12 +1,28 @@
 package dev.ratelimit.benchmarks;
 
+import dev.ratelimit.benchmarks.contenders.Contender;
 import dev.ratelimit.benchmarks.measure.Figure;
 import dev.ratelimit.benchmarks.measure.Row;
 import java.util.Locale;
 import java.util.function.ToDoubleBiFunction;
+import org.springframework.util.PatternMatchUtils;
 
-/** A bound that each of our rows in a scenario should keep. */
-record Goal(String subject, ToDoubleBiFunction<Result, Row> measure, Side side, double bound, String format) {
+/**
+ * A bound that our rows in a scenario should keep.
+ *
+ * @param contenders a pattern for their names
+ */
+record Goal(
+        String subject,
+        ToDoubleBiFunction<Result, Row> measure,
+        Side side,
+        double bound,
+        String format,
+        String contenders) {
+
+    Goal(String subject, ToDoubleBiFunction<Result, Row> measure, Side side, double bound, String format) {
+        this(subject, measure, side, bound, format, "*");
+    }
 
     private static final String RATIO = "%.2fx";
 
@@ -27,8 +43,27 @@ record Goal(String subject, ToDoubleBiFunction<Result, Row> measure, Side side, 
         return new Goal("added time against the best peer", Result::addedTimeOfBestPeer, Side.AT_MOST, bound, RATIO);
     }
 
-    static Goal redisCpuOfBestPeer(double bound) {
-        return new Goal("Redis CPU against the best peer", Result::redisCpuOfBestPeer, Side.AT_MOST, bound, RATIO);
+    static Goal ofBestPeer(String subject, Figure figure, double bound) {
+        return new Goal(
+                subject + " against the best peer",
+                (result, row) -> result.ofBestPeer(row, figure),
+                Side.AT_MOST,
+                bound,
+                RATIO);
+    }
+
+    static Goal addedOfBestPeer(String subject, Figure figure, double bound) {
+        return new Goal(
+                "added " + subject + " against the best peer",
+                (result, row) -> result.addedOfBestPeer(row, figure),
+                Side.AT_MOST,
+                bound,
+                RATIO);
+    }
+
+    static Goal idleCommands(double bound) {
+        return new Goal(
+                "commands a second", (result, row) -> row.median(Figure.IDLE_COMMANDS), Side.AT_MOST, bound, "%.1f");
     }
 
     static Goal addedP99Micros(double bound) {
@@ -57,6 +92,14 @@ record Goal(String subject, ToDoubleBiFunction<Result, Row> measure, Side side, 
                 Side.AT_MOST,
                 bound,
                 "%.3f%%");
+    }
+
+    Goal onlyFor(Contender contender) {
+        return new Goal(subject, measure, side, bound, format, contender.name());
+    }
+
+    boolean appliesTo(Row row) {
+        return PatternMatchUtils.simpleMatch(contenders, row.contender().name());
     }
 
     String description() {

@@ -49,7 +49,9 @@ final class Report {
     static String goals(List<Result> results) {
         List<List<String>> lines = results.stream()
                 .flatMap(result -> result.withRole(Role.OURS)
-                        .flatMap(row -> result.scenario().goals().stream().map(goal -> cells(result, row, goal))))
+                        .flatMap(row -> result.scenario().goals().stream()
+                                .filter(goal -> goal.appliesTo(row))
+                                .map(goal -> cells(result, row, goal))))
                 .toList();
         MarkdownTable table = new MarkdownTable(List.of("Scenario", "Contender", "Goal", "Measured", "Verdict"));
         lines.forEach(table::add);

@@ -37,9 +37,14 @@ record Result(Scenario scenario, List<Row> rows) {
         return row.median(Figure.P99) - baseline(Figure.P99);
     }
 
-    double redisCpuOfBestPeer(Row row) {
-        return row.median(Figure.REDIS_CPU)
-                / medians(Role.PEER, Figure.REDIS_CPU).min().orElse(Double.NaN);
+    double ofBestPeer(Row row, Figure figure) {
+        return row.median(figure) / medians(Role.PEER, figure).min().orElse(Double.NaN);
+    }
+
+    /** The same, for what each adds to the figure with no limiter. */
+    double addedOfBestPeer(Row row, Figure figure) {
+        double peer = medians(Role.PEER, figure).min().orElse(Double.NaN) - baseline(figure);
+        return peer > 0 ? (row.median(figure) - baseline(figure)) / peer : Double.NaN;
     }
 
     private double addedMicros(double rate) {

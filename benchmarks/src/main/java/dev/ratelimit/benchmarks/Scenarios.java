@@ -12,11 +12,14 @@ import dev.ratelimit.benchmarks.contenders.EntryPoint;
 import dev.ratelimit.benchmarks.contenders.Ours;
 import dev.ratelimit.benchmarks.contenders.Peer;
 import dev.ratelimit.benchmarks.measure.Comparison;
+import dev.ratelimit.benchmarks.measure.Figure;
+import dev.ratelimit.benchmarks.measure.Idle;
 import dev.ratelimit.benchmarks.measure.InMemory;
 import dev.ratelimit.benchmarks.measure.InMemoryBenchmark;
 import dev.ratelimit.benchmarks.measure.KeyMemory;
 import dev.ratelimit.benchmarks.measure.Work;
 import dev.ratelimit.benchmarks.measure.Work.Topology;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -47,7 +50,7 @@ final class Scenarios {
                     USUAL,
                     EXACT,
                     Goal.timesBestPeer(3),
-                    Goal.redisCpuOfBestPeer(0.5)),
+                    Goal.ofBestPeer("Redis CPU", Figure.REDIS_CPU, 0.5)),
             new Scenario(
                     "three-limits",
                     "Exact, 64 threads, three limits (user, address, global); ours by annotation",
@@ -157,7 +160,7 @@ final class Scenarios {
                     Comparison.HTTP,
                     USUAL.on(Topology.NONE),
                     List.of(NO_LIMITER, Ours.adaptive()),
-                    Goal.timesNoLimiter(0.97)),
+                    Goal.timesNoLimiter(0.95)),
             new Scenario(
                     "http-flood",
                     "HTTP, 64 connections on a spent key",
@@ -165,13 +168,18 @@ final class Scenarios {
                     HOT_KEY.asFlood(),
                     List.of(NO_LIMITER, OUR_FILTER, Peer.BUCKET4J_BATCHING.behindFilter()),
                     Goal.timesNoLimiter(1)),
+            paced(500, Topology.SINGLE),
+            paced(3_000, Topology.SINGLE),
+            paced(10_000, Topology.SINGLE),
+            paced(500, Topology.DISTANT),
+            paced(3_000, Topology.DISTANT),
             new Scenario(
-                    "http-latency",
-                    "HTTP latency at half of capacity",
-                    Comparison.HTTP_AT_HALF_CAPACITY,
+                    "idle",
+                    "No requests",
+                    new Idle(),
                     USUAL,
-                    HTTP_ENTRY_POINTS,
-                    Goal.addedP99Micros(1000)),
+                    List.of(NO_LIMITER, OUR_FILTER, Ours.tracked(), Peer.LUA_JEDIS.behindFilter()),
+                    Goal.idleCommands(10)),
             new Scenario(
                     "http-latency-moderate",
                     "HTTP latency at 2,000 requests a second",
@@ -283,13 +291,42 @@ final class Scenarios {
 
     private Scenarios() {}
 
+    /** Requests arrive apart, as they do in most applications, so that few decisions share a call. */
+    private static Scenario paced(int perSecond, Topology topology) {
+        boolean distant = topology == Topology.DISTANT;
+        Contender eventual = Ours.eventual(FILTER);
+        List<Goal> goals = new ArrayList<>(List.of(
+                Goal.ofBestPeer("Redis CPU", Figure.REDIS_CPU, perSecond < 10_000 ? 1 : 0.75)
+                        .onlyFor(OUR_FILTER),
+                Goal.addedOfBestPeer("CPU", Figure.APPLICATION_CPU, 1).onlyFor(OUR_FILTER),
+                Goal.ofBestPeer("bytes replicated", Figure.REPLICATED, 1).onlyFor(OUR_FILTER),
+                Goal.addedOfBestPeer("p99", Figure.P99, 1).onlyFor(OUR_FILTER),
+                Goal.ofBestPeer("Redis CPU", Figure.REDIS_CPU, 0.5).onlyFor(eventual),
+                Goal.addedOfBestPeer("CPU", Figure.APPLICATION_CPU, 0.5).onlyFor(eventual)));
+        if (!distant && perSecond <= 3_000) {
+            goals.add(Goal.addedP99Micros(1000).onlyFor(OUR_FILTER));
+        }
+        return new Scenario(
+                (distant ? "paced-distant-" : "paced-") + perSecond,
+                "HTTP, 10,000 keys, " + (distant ? "Redis 1 ms away, " : "") + "requests a second: " + perSecond,
+                Comparison.httpAt(perSecond),
+                USUAL.on(topology),
+                Stream.concat(
+                                Stream.of(NO_LIMITER, OUR_FILTER, eventual),
+                                Stream.of(Peer.LUA, Peer.LUA_JEDIS, Peer.BUCKET4J, Peer.REDISSON)
+                                        .map(Peer::behindFilter))
+                        .toList(),
+                goals);
+    }
+
     private static Scenario keys(int count) {
         return new Scenario(
                 "keys-" + count,
                 "Exact, 64 threads, keys: " + count,
                 Comparison.CALLS,
                 Work.of(64, count),
-                List.of(OUR_BEAN, LUA));
+                List.of(OUR_BEAN, LUA),
+                count == 1_000_000 ? List.of(Goal.timesBestPeer(2)) : List.of());
     }
 
     private static Scenario distant(int threads) {

@@ -2,42 +2,35 @@ package dev.ratelimit.benchmarks.measure;
 
 import dev.ratelimit.benchmarks.contenders.Caller;
 import dev.ratelimit.benchmarks.contenders.Contender;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.function.ToDoubleFunction;
-import org.jspecify.annotations.Nullable;
 
 /** Contenders take turns on one Redis over several rounds, so that a noisy period falls on all of them. */
 public final class Comparison implements Measurement {
 
     /** Threads call the limiter as fast as it answers. */
-    public static final Comparison CALLS = new Comparison(LoadGenerator::flatOut, null);
+    public static final Comparison CALLS = new Comparison(LoadGenerator::flatOut, 0);
 
     /** wrk sends requests as fast as they are answered. */
-    public static final Comparison HTTP = new Comparison(Wrk::flatOut, null);
-
-    /** Every contender gets half of the requests that the slowest can serve. */
-    public static final Comparison HTTP_AT_HALF_CAPACITY =
-            new Comparison(Wrk::flatOut, started -> capacity(started) / 2);
+    public static final Comparison HTTP = new Comparison(Wrk::flatOut, 0);
 
     private final Load flatOut;
 
-    /** The even rate of the timed rounds; without one they too run flat out. */
-    private final @Nullable ToDoubleFunction<List<RunningContender>> pace;
+    /** The even rate of the timed rounds; 0 if they too run flat out. */
+    private final int perSecond;
 
-    private Comparison(Load flatOut, @Nullable ToDoubleFunction<List<RunningContender>> pace) {
+    private Comparison(Load flatOut, int perSecond) {
         this.flatOut = flatOut;
-        this.pace = pace;
+        this.perSecond = perSecond;
     }
 
     public static Comparison httpAt(int perSecond) {
-        return new Comparison(Wrk::flatOut, started -> perSecond);
+        return new Comparison(Wrk::flatOut, perSecond);
     }
 
     public static Comparison callsAt(int perSecond) {
-        return new Comparison(LoadGenerator::flatOut, started -> perSecond);
+        return new Comparison(LoadGenerator::flatOut, perSecond);
     }
 
     @Override
@@ -46,6 +39,9 @@ public final class Comparison implements Measurement {
         List<Caller> callers = Caller.first(work.keys());
         List<RunningContender> started = new ArrayList<>();
         try (RedisUnderTest redis = RedisUnderTest.start(work)) {
+            if (perSecond > 0) {
+                redis.countReplication();
+            }
             rows.forEach(row -> row.attempt(() -> CorrectnessCheck.run(row.contender(), redis)));
             rows.forEach(row ->
                     row.attempt(() -> started.add(new RunningContender(row, redis, "app" + started.size(), callers))));
@@ -58,8 +54,8 @@ public final class Comparison implements Measurement {
             }
             new WarmUp(flatOut).run(started, timing.warmUp());
             Load load = flatOut;
-            if (pace != null) {
-                double perSecond = pace.applyAsDouble(started);
+            if (perSecond > 0) {
+
                 load = (generator, duration) -> generator.paced(perSecond, duration);
                 // The pacing client has code of its own to compile.
                 new WarmUp(load).run(started, timing.warmUp());
@@ -84,15 +80,5 @@ public final class Comparison implements Measurement {
             }
             Collections.rotate(order, 1);
         }
-    }
-
-    private static double capacity(List<RunningContender> started) {
-        List<Double> rates = new ArrayList<>();
-        for (RunningContender running : started) {
-            running.row()
-                    .attempt(() -> rates.add(
-                            running.run(Wrk::flatOut, Duration.ofSeconds(2)).rate()));
-        }
-        return rates.stream().min(Double::compare).orElse(0.0);
     }
 }

@@ -7,6 +7,10 @@ public enum Figure {
     RATE("Per second", "%,.0f"),
     REDIS_BYTES("Redis bytes per key", "%,.0f"),
     REDIS_CPU("Redis CPU each, µs", "%.2f"),
+    APPLICATION_CPU("Application CPU each, µs", "%.1f"),
+    REPLICATED("Bytes replicated each", "%,.0f"),
+    IDLE_COMMANDS("Redis commands a second", "%.1f"),
+    IDLE_CPU("Application CPU a second, µs", "%,.0f"),
     SCRIPT_CALLS("Script calls each", "%.4f"),
     ALLOCATION("Bytes allocated each", "%,.0f");
 

@@ -4,6 +4,11 @@ import dev.ratelimit.benchmarks.contenders.Setup;
 import dev.ratelimit.testservers.Link;
 import dev.ratelimit.testservers.RedisCluster;
 import dev.ratelimit.testservers.RedisServer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 
@@ -47,6 +52,26 @@ record RedisUnderTest(Work work, String url, List<RedisServer> primaries, Runnab
 
     double cpuMicros() {
         return 1e6 * (total("used_cpu_user") + total("used_cpu_sys"));
+    }
+
+    double commands() {
+        return total("total_commands_processed");
+    }
+
+    /** What a replica, or the append-only file, would have been sent. */
+    double replicatedBytes() {
+        return total("master_repl_offset");
+    }
+
+    /** Redis counts what it replicates only once a replica has asked for it. This one leaves at once. */
+    void countReplication() {
+        for (RedisServer server : primaries) {
+            try (Socket replica = new Socket(InetAddress.getLoopbackAddress(), server.port())) {
+                replica.getOutputStream().write("PSYNC ? -1\r\n".getBytes(StandardCharsets.US_ASCII));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
     }
 
     double bytes() {

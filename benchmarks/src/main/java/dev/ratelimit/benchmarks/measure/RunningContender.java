@@ -6,9 +6,13 @@ import dev.ratelimit.benchmarks.contenders.Limiter;
 import dev.ratelimit.benchmarks.contenders.Setup;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 
 /** One running contender in a {@link Comparison}: puts it under load, checks the outcome and records the figures. */
 final class RunningContender implements AutoCloseable {
+
+    /** What a contender writes after it has answered belongs to its own round. */
+    private static final Duration WRITING_BEHIND = Duration.ofMillis(75);
 
     private final Row row;
     private final RedisUnderTest redis;
@@ -47,14 +51,19 @@ final class RunningContender implements AutoCloseable {
         long fallbacks = generator.limiter().fallbacks();
         long scriptCalls = redis.scriptCalls();
         double cpuMicros = redis.cpuMicros();
+        double replicated = redis.replicatedBytes();
+        ApplicationCpu cpu = ApplicationCpu.now();
         LoadResult result = run(load, duration);
-        row.add(Figure.REDIS_CPU, (redis.cpuMicros() - cpuMicros) / result.requests());
-        row.add(Figure.SCRIPT_CALLS, (double) (redis.scriptCalls() - scriptCalls) / result.requests());
-        row.add(Figure.RATE, result.rate());
         if (!result.latencies().isEmpty()) {
+            LockSupport.parkNanos(WRITING_BEHIND.toNanos());
+            row.add(Figure.APPLICATION_CPU, ApplicationCpu.now().microsSince(cpu) / result.requests());
+            row.add(Figure.REPLICATED, (redis.replicatedBytes() - replicated) / result.requests());
             row.add(Figure.P50, result.latencyMicros(0.5));
             row.add(Figure.P99, result.latencyMicros(0.99));
         }
+        row.add(Figure.REDIS_CPU, (redis.cpuMicros() - cpuMicros) / result.requests());
+        row.add(Figure.SCRIPT_CALLS, (double) (redis.scriptCalls() - scriptCalls) / result.requests());
+        row.add(Figure.RATE, result.rate());
         CorrectnessCheck.requireNoFallbacks(generator.limiter().fallbacks() - fallbacks);
     }
 
