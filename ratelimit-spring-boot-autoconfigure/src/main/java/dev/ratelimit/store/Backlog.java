@@ -68,12 +68,17 @@ public final class Backlog {
     /** Has the key's writes sent within milliseconds, or once the store is back. */
     void sendSoon(SharedUsage usage) {
         if (usage.mayHaveUnsent()) {
-            usage.state.updateWeight();
-            add(usage);
+            sendLater(usage);
             if (shared.isUsable(usage.state.digest())) {
                 flushSoon();
             }
         }
+    }
+
+    /** Leaves the key's writes to the next {@link #flush}, so that many keys share a call. */
+    void sendLater(SharedUsage usage) {
+        usage.state.updateWeight();
+        add(usage);
     }
 
     /** Keys whose server is down leave some room for the others. */

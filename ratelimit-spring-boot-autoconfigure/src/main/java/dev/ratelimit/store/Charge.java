@@ -1,6 +1,7 @@
 package dev.ratelimit.store;
 
 import dev.ratelimit.policy.Limit;
+import dev.ratelimit.policy.RatePeriod;
 
 /**
  * One action on one key's usage of one limit. Times are in microseconds, on the store's clock.
@@ -33,6 +34,16 @@ public record Charge(
     /** Whether it is refused even when nothing has been used. */
     boolean neverFits() {
         return amount > limit.capacity() || limit.count() == 0;
+    }
+
+    /** Whether its caller would hardly notice if it were counted twice. A month or a year may be billed. */
+    public boolean mayCountTwice() {
+        boolean small = amount <= limit.capacity() / 50 || limit.period().micros() <= RatePeriod.SECOND;
+        return action == Action.PEEK
+                || (action == Action.TAKE
+                        && small
+                        && !limit.slots()
+                        && !limit.period().calendar());
     }
 
     /** The highest level of usage at which it fits. */

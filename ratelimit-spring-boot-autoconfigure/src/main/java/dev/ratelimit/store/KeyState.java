@@ -5,20 +5,15 @@ import dev.ratelimit.policy.RatePeriod;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What this instance remembers about one key. Its {@link #lock} guards the key's usage in memory. */
+/** What this instance remembers about one key. Its monitor guards the key's usage in memory. */
 public final class KeyState {
 
     /** The cache's entry, the key without its characters, and this object. */
     private static final int BYTES = 208;
-
-    private static final AtomicIntegerFieldUpdater<KeyState> LOCKED =
-            AtomicIntegerFieldUpdater.newUpdater(KeyState.class, "locked");
 
     /** How much it would matter to forget a key while the shared store is away. */
     enum Worth {
@@ -38,7 +33,6 @@ public final class KeyState {
     private volatile Map<String, LimitState> others = Map.of();
     private volatile int bytes;
     private volatile boolean removed;
-    volatile int locked;
     private volatile long mattersUntil;
 
     /** The number of the latest of the {@link Notices} that it has had. */
@@ -126,20 +120,6 @@ public final class KeyState {
         owner.resized(this);
     }
 
-    /**
-     * Not reentrant, and held only for some arithmetic. A thread that finds it taken pauses for the shortest time there
-     * is: spinning would slow the holder down, and a monitor would make the holder wake it.
-     */
-    void lock() {
-        while (!LOCKED.compareAndSet(this, 0, 1)) {
-            LockSupport.parkNanos(1);
-        }
-    }
-
-    void unlock() {
-        LOCKED.lazySet(this, 0);
-    }
-
     /** The time is on this instance's clock. It is rounded up, so that a busy key seldom has to write it. */
     void keepUntil(long time) {
         if (time > mattersUntil) {
@@ -152,9 +132,9 @@ public final class KeyState {
     /** Marks it as removed if it stopped mattering before the cutoff, and tells whether it is. */
     boolean expire(long cutoff) {
         if (mattersUntil < cutoff) {
-            lock();
-            removed = removed || mattersUntil < cutoff;
-            unlock();
+            synchronized (this) {
+                removed = removed || mattersUntil < cutoff;
+            }
         }
         return removed;
     }

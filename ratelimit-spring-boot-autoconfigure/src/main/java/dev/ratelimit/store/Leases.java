@@ -1,5 +1,6 @@
 package dev.ratelimit.store;
 
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -10,11 +11,16 @@ public final class Leases {
     /** So that sweeps never crowd decisions out of the connection to Redis. */
     private static final int MOST_SWEPT = 2_000;
 
+    /** Looking at thousands of leases in every sweep would cost more than their decisions do. */
+    private static final int SWEEPS_PER_PASS = 5;
+
     private final Store store;
     private final KeyStates states;
 
     /** The leases with permits in hand. One whose key is evicted stays here until it has given them back. */
     private final Set<Lease> holding = ConcurrentHashMap.newKeySet();
+
+    private Iterator<Lease> pass = Collections.emptyIterator();
 
     public Leases(Store store, KeyStates states) {
         this.store = store;
@@ -32,12 +38,13 @@ public final class Leases {
                 : store;
     }
 
-    /** Gives back what has been held too long, and renews what is in use. Call it several times a second. */
-    public void sweep() {
+    /** Gives back what has been held too long, and renews what is in use. Call it 20 times a second. */
+    public synchronized void sweep() {
         long now = states.now();
-        int swept = 0;
-        for (Iterator<Lease> each = holding.iterator(); each.hasNext() && swept < MOST_SWEPT; ) {
-            swept += each.next().sweep(now) ? 1 : 0;
+        pass = pass.hasNext() ? pass : holding.iterator();
+        int checks = Math.max(MOST_SWEPT, holding.size() / SWEEPS_PER_PASS);
+        for (int swept = 0; pass.hasNext() && checks > 0 && swept < MOST_SWEPT; checks--) {
+            swept += pass.next().sweep(now) ? 1 : 0;
         }
     }
 

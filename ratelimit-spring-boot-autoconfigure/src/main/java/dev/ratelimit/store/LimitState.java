@@ -19,7 +19,7 @@ public final class LimitState {
     private final KeyState key;
     private final String name;
 
-    /** The usage that {@link MemoryStore} keeps. Guarded by the key's lock. */
+    /** The usage that {@link MemoryStore} keeps. Guarded by the key's monitor. */
     @Nullable
     CounterState counter;
 

@@ -34,13 +34,10 @@ public final class MemoryStore implements Store {
     private Receipt decideAlone(Charge charge, long now) {
         for (LimitState state = charge.state(); ; state = state.current()) {
             KeyState key = state.key();
-            key.lock();
-            try {
+            synchronized (key) {
                 if (!key.isRemoved()) {
                     return apply(charge, state, now, true);
                 }
-            } finally {
-                key.unlock();
             }
         }
     }
@@ -67,11 +64,8 @@ public final class MemoryStore implements Store {
             List<Receipt> receipts = applyAll(charges, states, now, !takes);
             return takes && Receipt.allFit(receipts) ? applyAll(charges, states, now, true) : receipts;
         }
-        next.lock();
-        try {
+        synchronized (next) {
             return lockAndDecide(charges, states, next, now);
-        } finally {
-            next.unlock();
         }
     }
 

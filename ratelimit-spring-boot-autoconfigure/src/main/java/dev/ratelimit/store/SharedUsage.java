@@ -68,6 +68,11 @@ final class SharedUsage {
         return reading == null;
     }
 
+    /** Whether the store has lately answered for this key, which is then likely to be needed again soon. */
+    synchronized boolean isBusy(long now) {
+        return now - readAt <= FRESH;
+    }
+
     boolean mayHaveUnsent() {
         return mayHaveUnsent;
     }
@@ -153,8 +158,7 @@ final class SharedUsage {
             Receipt look = estimate(now).apply(charge, now, false, Receipt.Source.STORE);
             long left = look.left() - charge.amount();
             long unreported = writes().usage();
-            boolean earned =
-                    now - readAt <= FRESH && unreported + charge.amount() <= share.earned(limit.capacity(), left);
+            boolean earned = isBusy(now) && unreported + charge.amount() <= share.earned(limit.capacity(), left);
             if (!look.fits()
                     || charge.amount() > limit.capacity() / 20
                     || left < limit.capacity() / 10

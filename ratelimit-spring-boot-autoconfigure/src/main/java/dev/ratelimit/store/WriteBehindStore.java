@@ -89,7 +89,11 @@ public final class WriteBehindStore implements Store {
                 return null;
             }
             receipts.add(receipt);
-            backlog.sendSoon(usage);
+            if (usage.isBusy(now)) {
+                backlog.sendSoon(usage);
+            } else {
+                backlog.sendLater(usage);
+            }
         }
         return receipts;
     }

@@ -1,6 +1,7 @@
 package dev.ratelimit.sync;
 
 import dev.ratelimit.policy.Limit;
+import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.store.Scheduler;
 import dev.ratelimit.store.redis.LuaScript;
 import dev.ratelimit.store.redis.RedisStore;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +28,6 @@ public final class RedisSyncStore implements SyncStore {
     private static final LuaScript SWAP_BAN = script("swap-ban.lua");
     private static final LuaScript TOPIC = script("topic.lua");
     private static final LuaScript FLEET = script("fleet.lua");
-    private static final LuaScript FIELD = LuaScript.of("return redis.call('HGET', KEYS[1], ARGV[1]) or ''");
     private static final String FIGURES = "{fleet}:figures";
     private static final int PAGE = 500;
 
@@ -35,6 +36,9 @@ public final class RedisSyncStore implements SyncStore {
 
     private final RedisStore redis;
     private final Executor calls;
+
+    /** When each topic's script last ran, which removes the items that have ended. */
+    private final Map<String, Long> sweptAt = new ConcurrentHashMap<>();
 
     public RedisSyncStore(RedisStore redis, Scheduler scheduler) {
         this.redis = redis;
@@ -48,7 +52,11 @@ public final class RedisSyncStore implements SyncStore {
     /** Only the differences travel. */
     @Override
     public @Nullable Map<String, String> swapOverrides(Map<String, String> expected, Map<String, String> wanted) {
-        List<String> arguments = new ArrayList<>(List.of(expected.getOrDefault(StoredFormat.REVISION, "")));
+        String revision = expected.getOrDefault(StoredFormat.REVISION, "");
+        if (expected.equals(wanted) && field("overrides", StoredFormat.REVISION).equals(revision)) {
+            return null;
+        }
+        List<String> arguments = new ArrayList<>(List.of(revision));
         Stream.concat(expected.keySet().stream(), wanted.keySet().stream())
                 .distinct()
                 .filter(field -> !Objects.equals(expected.get(field), wanted.get(field)))
@@ -83,9 +91,17 @@ public final class RedisSyncStore implements SyncStore {
 
     @Override
     public Page exchange(String topic, long position, List<Item> added) {
+        String texts = "{" + topic + "}";
+        boolean swept = Math.abs(redis.now() - sweptAt.getOrDefault(topic, 0L)) < RatePeriod.MINUTE;
+        if (added.isEmpty()
+                && swept
+                && redis.read("ZRANGEBYSCORE", texts + ":changes", "(" + position, "+inf", "LIMIT", "0", "1")
+                        .isEmpty()) {
+            return new Page(position, Map.of(), false);
+        }
+        sweptAt.put(topic, redis.now());
         List<String> arguments = new ArrayList<>(List.of(Long.toString(position), Integer.toString(PAGE)));
         added.forEach(item -> arguments.addAll(List.of(item.id(), Long.toString(item.keptUntil()), item.text())));
-        String texts = "{" + topic + "}";
         List<String> reply = redis.run(TOPIC, List.of(texts, texts + ":changes", texts + ":ends"), arguments);
         return new Page(Long.parseLong(reply.get(0)), fields(reply), reply.size() > 2 * PAGE);
     }
@@ -111,7 +127,12 @@ public final class RedisSyncStore implements SyncStore {
 
     @Override
     public String figuresOf(String instance) {
-        return redis.run(FIELD, List.of(FIGURES), List.of(instance)).get(0);
+        return field(FIGURES, instance);
+    }
+
+    /** Empty if there is none. */
+    private String field(String hash, String name) {
+        return String.join("", redis.read("HGET", hash, name));
     }
 
     @Override

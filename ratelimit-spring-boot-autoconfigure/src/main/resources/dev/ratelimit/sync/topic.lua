@@ -39,10 +39,7 @@ end
 if #ARGV > 2 then
   add_items()
 end
--- An idle poll costs one command less for doing this only in one second of ten.
-if #ARGV > 2 or now % 10000000 < 1000000 then
-  remove_ended()
-end
+remove_ended()
 
 local reply = { position }
 local changed = redis.call('ZRANGEBYSCORE', CHANGES, '(' .. position, '+inf', 'WITHSCORES', 'LIMIT', '0', most)

@@ -145,21 +145,15 @@ final class CallPipeline implements Commands {
         }
     }
 
-    /**
-     * Reads one reply, or waits until it gives up. False if there is none to read, or another thread is reading.
-     *
-     * @param crowded whether so many threads want a core that this one should sleep at once
-     */
-    boolean readOne(BooleanSupplier givesUp, boolean crowded) {
+    /** Reads one reply, or waits until it gives up. False if there is none to read, or another thread is reading. */
+    boolean readOne(BooleanSupplier givesUp) {
         if (inFlight.isEmpty() || failure() != null || !reading.compareAndSet(false, true)) {
             return false;
         }
         Runnable rest = null;
         try {
             Call call = inFlight.peek();
-            if (call != null && !crowded) {
-                pollForReply(call);
-            }
+
             if (call != null && connection.awaitReply(givesUp)) {
                 rest = read(call);
             }
@@ -173,16 +167,6 @@ final class CallPipeline implements Commands {
             rest.run();
         }
         return true;
-    }
-
-    /** From a Redis on the same machine a reply comes sooner than a thread can sleep and wake, so it polls first. */
-    @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on the yield but speed.
-    private void pollForReply(Call call) {
-        while (flushPolicy.nearby()
-                && System.nanoTime() - call.sentAt < FlushPolicy.NEARBY_NANOS
-                && !connection.hasReply()) {
-            Thread.yield();
-        }
     }
 
     private @Nullable Runnable read(Call call) {
@@ -246,7 +230,7 @@ final class CallPipeline implements Commands {
             if (next != null && next.waiter() != null) {
                 findReader();
                 parkServer();
-            } else if (!readOne(() -> false, false)) {
+            } else if (!readOne(() -> false)) {
                 parkServer();
             }
         }

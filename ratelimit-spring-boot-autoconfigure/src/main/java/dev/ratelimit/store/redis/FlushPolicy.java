@@ -18,9 +18,6 @@ final class FlushPolicy {
     /** So many decisions already share a call's fixed cost thinly, and sending them keeps Redis from going idle. */
     static final int WORTH_A_CALL = 20;
 
-    /** Only a Redis on the same machine answers this quickly. */
-    static final long NEARBY_NANOS = 60_000;
-
     private static final int FREE_CALLS = 8;
 
     /** The quickest, because anything slower was slowed by load, which overlapping calls would only add to. */
@@ -50,11 +47,6 @@ final class FlushPolicy {
             intervalEndsAt = now + INTERVAL_NANOS;
         }
         slowLink = roundTrip > GAP_NANOS || recentRoundTrip > SLOWED_NANOS;
-    }
-
-    /** For the thread that reads. */
-    boolean nearby() {
-        return roundTrip < NEARBY_NANOS;
     }
 
     boolean slowLink() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.policy.RatePeriod;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -21,14 +22,17 @@ final class Heartbeat {
 
     private static final LuaScript SCRIPT = new LuaScript(LuaScript.resource(Heartbeat.class, "heartbeat.lua"));
     private static final Pattern EVICTED = Pattern.compile("evicted_keys:(\\d+)");
-    private static final int BEATS_PER_INFO = 5;
+
+    /** How often instances are counted and evictions checked. */
+    private static final Duration CENSUS = Duration.ofSeconds(5);
+
     private static final long CREDENTIALS_NANOS = Duration.ofSeconds(3).toNanos();
 
-    /** An instance counts until it has missed so many beats. */
-    private static final int BEATS_UNTIL_GONE = 3;
+    /** An instance counts until it has missed the census so often. */
+    private static final int MISSES_UNTIL_GONE = 3;
 
     /** What {@code heartbeat.lua} returns, for the keys in one cluster slot. */
-    record Beat(int slot, long dataBegan, long generation, int instances, long time) {}
+    record Beat(int slot, long dataBegan, long generation, int instances, long time, boolean showsRestarts) {}
 
     private final NodeClient node;
     private final CallPipeline pipeline;
@@ -38,7 +42,7 @@ final class Heartbeat {
     private volatile @Nullable Beat last;
     private long nextBeatAt;
     private long nextCredentialsAt = System.nanoTime() + CREDENTIALS_NANOS;
-    private int beats;
+    private long nextCensusAt = System.nanoTime();
     private long evicted = Long.MAX_VALUE;
     private boolean infoDenied;
 
@@ -56,19 +60,25 @@ final class Heartbeat {
 
     /** {@code lostGeneration} is one in which this instance has found data to be missing, or 0. */
     static Beat ask(Commands redis, RedisParts parts, int slot, boolean connecting, long lostGeneration) {
+        return ask(redis, parts, slot, connecting, lostGeneration, true);
+    }
+
+    private static Beat ask(
+            Commands redis, RedisParts parts, int slot, boolean connecting, long lostGeneration, boolean census) {
+        Duration interval = Collections.max(List.of(CENSUS, parts.heartbeat()));
         Object reply = SCRIPT.run(
                 redis,
                 Stream.of("_epoch:", "_generation:", "_instances:")
                         .map(name -> parts.names().of(name, slot))
                         .toList(),
                 parts.instance(),
-                BEATS_UNTIL_GONE * TimeUnit.MICROSECONDS.convert(parts.heartbeat()),
+                census ? MISSES_UNTIL_GONE * TimeUnit.MICROSECONDS.convert(interval) : 0,
                 parts.clock().forScript(),
                 Boolean.toString(connecting),
                 lostGeneration);
         long[] numbers = ((List<?>) requireNonNull(reply))
                 .stream().map(Connection::text).mapToLong(Long::parseLong).toArray();
-        return new Beat(slot, numbers[0], numbers[1], (int) numbers[2], numbers[3]);
+        return new Beat(slot, numbers[0], numbers[1], (int) numbers[2], numbers[3], numbers[4] == 1);
     }
 
     /** Does what is due, and blocks meanwhile. A connection that is late and idle gets a chance to answer in time. */
@@ -76,8 +86,10 @@ final class Heartbeat {
         long now = System.nanoTime();
         try {
             if (now - nextBeatAt >= 0 || (pipeline.isLate() && pipeline.calls() == 0)) {
-                beat();
-                if (beats++ % BEATS_PER_INFO == 0 && !infoDenied) {
+                boolean census = now - nextCensusAt >= 0;
+                nextCensusAt = census ? now + CENSUS.toNanos() : nextCensusAt;
+                beat(census);
+                if (census && !infoDenied) {
                     checkEvictions();
                 }
             }
@@ -90,20 +102,22 @@ final class Heartbeat {
         }
     }
 
-    void beat() {
+    void beat(boolean census) {
         nextBeatAt = System.nanoTime() + parts.heartbeat().toNanos();
         int slot = node.homeSlot();
         long sentAt = System.nanoTime();
-        Beat beat = ask(pipeline, parts, slot, last == null, 0);
+        Beat beat = ask(pipeline, parts, slot, last == null, 0, census);
         parts.clock().refusedInScripts(beat.time == 0);
         if (beat.time == 0) {
             askForTheTime(slot);
-            beat = beat.dataBegan != 0 ? beat : ask(pipeline, parts, slot, last == null, 0);
+            beat = beat.dataBegan != 0 ? beat : ask(pipeline, parts, slot, last == null, 0, census);
         } else {
             parts.clock().set(beat.time, System.nanoTime() - sentAt);
         }
-        parts.instances().set(Math.max(1, beat.instances));
-        node.enter(parts.recovery().epochAfter(beat, last));
+        if (beat.instances > 0) {
+            parts.instances().set(beat.instances);
+        }
+        node.enter(parts.recovery().epochAfter(beat, last), beat.showsRestarts);
         last = beat;
     }
 

@@ -27,6 +27,7 @@ final class NodeClient {
     private final AtomicInteger attempts = new AtomicInteger();
     private volatile int homeSlot;
     private volatile Epoch epoch = Epoch.UNKNOWN;
+    private volatile boolean showsRestarts;
     private volatile @Nullable Session session;
     private volatile String lastFailure = "Not connected yet";
     private volatile boolean closed;
@@ -70,8 +71,14 @@ final class NodeClient {
         return epoch;
     }
 
-    /** Takes the epoch that a heartbeat has found. */
-    void enter(Epoch found) {
+    /** False if only a missing reply can show that the server has lost data. */
+    boolean showsRestarts() {
+        return showsRestarts;
+    }
+
+    /** Takes what a heartbeat has found. */
+    void enter(Epoch found, boolean restartsShown) {
+        showsRestarts = restartsShown;
         boolean restarted = found.recoversUntil() > 0 && !found.equals(epoch);
         epoch = found;
         if (restarted) {

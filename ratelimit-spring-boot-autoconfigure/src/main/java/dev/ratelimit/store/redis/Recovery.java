@@ -115,7 +115,9 @@ final class Recovery {
                 checked = true;
             }
             for (ScriptBatcher.Batch batch; (batch = unanswered.peek()) != null; unanswered.remove()) {
-                byte[] reply = batch.entry == null ? null : parts.script().replyTo(batch.entry, redis);
+                byte[] reply = batch.entry == null || !batch.entry.isRecorded()
+                        ? null
+                        : parts.script().replyTo(batch.entry, redis);
                 if (reply != null) {
                     batch.answer(reply).run();
                 } else {

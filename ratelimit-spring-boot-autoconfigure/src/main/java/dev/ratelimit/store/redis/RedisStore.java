@@ -20,9 +20,13 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.Protocol;
 import redis.clients.jedis.exceptions.JedisException;
+import redis.clients.jedis.util.JedisClusterCRC16;
 
 /** Keeps usage in Redis. */
 public final class RedisStore implements SharedStore {
@@ -175,8 +179,20 @@ public final class RedisStore implements SharedStore {
     private List<String> runOn(List<String> keys, LuaScript script, List<String> arguments) {
         Object[] all = Stream.concat(Stream.of(Long.toString(parts.clock().forScript())), arguments.stream())
                 .toArray();
+        return textsOf(() -> script.run(router, keys, all));
+    }
+
+    /** The same for a plain command that reads one key, which costs Redis a third of what a script does. */
+    public List<String> read(String command, String name, String... arguments) {
+        String key = parts.names().of(name);
+        CommandArguments words =
+                Connection.command(Protocol.Command.valueOf(command), key).addObjects(List.of(arguments));
+        return textsOf(() -> router.call(JedisClusterCRC16.getSlot(key.getBytes(StandardCharsets.UTF_8)), words));
+    }
+
+    private static List<String> textsOf(Supplier<@Nullable Object> call) {
         try {
-            return texts(script.run(router, keys, all)).toList();
+            return texts(call.get()).toList();
         } catch (JedisException failure) {
             throw new CompletionException(FailureMessages.describe(failure), null);
         }

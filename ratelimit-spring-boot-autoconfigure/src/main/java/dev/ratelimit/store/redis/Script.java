@@ -117,7 +117,7 @@ final class Script {
             this.epoch = epoch;
             this.firstOrder = chargesEncoded.getAndAdd(charges) + 1;
             this.out = header(HEADER_BYTES + charges * CHARGE_AND_LIMIT_BYTES, entry == null ? 0 : entry.number());
-            if (entry != null) {
+            if (entry != null && entry.isRecorded()) {
                 keys.add(entry.key().getBytes(StandardCharsets.UTF_8));
             }
             long now = clock.now();

@@ -1,5 +1,6 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Receipt;
 import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
 import java.util.ArrayList;
@@ -35,10 +36,8 @@ final class ScriptBatcher {
     /** The most deadlines that a decision which holds no thread waits behind others that Redis is answering. */
     private static final int MOST_DEADLINES_IN_QUEUE = 20;
 
-    /** With so many callers, the answer comes within a few of a thread's turns, and sleeping would cost more. */
-    private static final int BUSY_CALLERS = 24;
-
-    private static final int YIELDS = 30;
+    /** A call with more decisions keeps its reply in Redis, which then costs each of them little. */
+    private static final int MOST_UNRECORDED = 3;
 
     private final CallPipeline pipeline;
     private final RedisParts parts;
@@ -49,7 +48,7 @@ final class ScriptBatcher {
 
     private final Deque<PendingDecision> queue = new ConcurrentLinkedDeque<>();
     private final AtomicInteger queued = new AtomicInteger();
-    private final AtomicInteger callers = new AtomicInteger();
+
     private final AtomicBoolean flushDue = new AtomicBoolean();
 
     private final Set<LuaScript> scriptsSent = ConcurrentHashMap.newKeySet();
@@ -95,29 +94,21 @@ final class ScriptBatcher {
     }
 
     /** Returns when the decision is done. Meanwhile the thread writes and reads, for others too, if nobody else is. */
-    @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on the yield but speed.
     void submitAndWait(PendingDecision decision) {
         decision.waiter = Thread.currentThread();
         if (!enqueue(decision)) {
             return;
         }
-        boolean crowded = callers.incrementAndGet() > BUSY_CALLERS;
-        int yields = crowded && !flushPolicy.slowLink() ? YIELDS : 0;
+
         boolean interrupted = false;
         flush();
         BooleanSupplier done = decision::isDone;
         while (!decision.isDone()) {
-            if (pipeline.readOne(done, crowded)) {
-                continue;
-            }
-            if (yields-- > 0) {
-                Thread.yield();
-            } else {
+            if (!pipeline.readOne(done)) {
                 LockSupport.park(this);
                 interrupted |= Thread.interrupted();
             }
         }
-        callers.decrementAndGet();
         pipeline.findReader();
         if (interrupted) {
             Thread.currentThread().interrupt();
@@ -213,7 +204,9 @@ final class ScriptBatcher {
         PendingDecision first = decisions.get(0);
         Journal.Entry entry = first.routing.isAlone()
                 ? null
-                : journal.open(first.routing == RoutingMode.SAME_SLOT ? first.slot() : node.homeSlot());
+                : journal.open(
+                        first.routing == RoutingMode.SAME_SLOT ? first.slot() : node.homeSlot(),
+                        mayGoUnrecorded(decisions));
         try {
             Script.Run run = parts.script().encode(decisions, entry, node.epoch());
             CommandArguments command = run.command(scriptsSent);
@@ -222,6 +215,16 @@ final class ScriptBatcher {
         } catch (RuntimeException | Error failure) {
             notRun(decisions, failure);
         }
+    }
+
+    private boolean mayGoUnrecorded(List<PendingDecision> decisions) {
+        boolean harmless = decisions.size() <= MOST_UNRECORDED && node.showsRestarts();
+        for (int i = 0; harmless && i < decisions.size(); i++) {
+            for (Charge charge : decisions.get(i).charges) {
+                harmless &= charge.mayCountTwice();
+            }
+        }
+        return harmless;
     }
 
     private static void notRun(List<PendingDecision> decisions, Throwable cause) {
@@ -304,7 +307,9 @@ final class ScriptBatcher {
                                 ? error
                                 : new JedisException("The script's reply is not a string"));
             }
-            lastAnswered = entry != null ? entry : lastAnswered;
+            if (entry != null && entry.isRecorded()) {
+                lastAnswered = entry;
+            }
             if (backlogged) {
                 fullCallAnsweredAt = pipeline.local(timer.now());
             }

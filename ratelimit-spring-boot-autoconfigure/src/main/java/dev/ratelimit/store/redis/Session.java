@@ -74,7 +74,7 @@ final class Session {
 
     private void beat() {
         try {
-            heartbeat.beat();
+            heartbeat.beat(true);
         } catch (JedisDataException error) {
             // One that has been redirected to may own no slot yet. The probe tells a cluster from one server.
             if (!Redirect.explains(error)) {

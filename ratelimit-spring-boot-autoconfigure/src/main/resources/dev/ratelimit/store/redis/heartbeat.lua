@@ -1,5 +1,6 @@
 -- Returns when this server's data began, which changes when it is flushed or restarts empty; its generation, which
--- changes whenever it may have lost data; how many instances use it; and the time, or 0 where scripts may not ask.
+-- changes whenever it may have lost data; how many instances use it, unless silent_after is 0; the time, or 0 where
+-- scripts may not ask; and 1 if the server tells when it has restarted.
 local DATA_BEGAN, GENERATION, INSTANCES = KEYS[1], KEYS[2], KEYS[3]
 local instance, silent_after, callers_time, connecting, lost_generation = unpack(ARGV)
 
@@ -8,7 +9,7 @@ local own_time = time[1] and string.format('%s%06d', time[1], tonumber(time[2]))
 -- Where tests move the time, the caller's is the one that usage is dated by.
 local now = callers_time ~= '0' and callers_time or own_time or '0'
 if now == '0' then
-  return { '0', '0', '0', '0' }
+  return { '0', '0', '0', '0', '0' }
 end
 
 local stored = redis.call('MGET', DATA_BEGAN, GENERATION)
@@ -33,7 +34,10 @@ if connecting == 'true' or run == '' then
 end
 
 -- Each instance is scored by when it stops counting. One more member holds their number, as a negative score.
-local joined = redis.call('ZADD', INSTANCES, string.format('%d', tonumber(now) + tonumber(silent_after)), instance)
-local left = redis.call('ZREMRANGEBYSCORE', INSTANCES, '1', now)
-local instances = -redis.call('ZINCRBY', INSTANCES, string.format('%d', left - joined), 'total')
-return { began, generation, string.format('%d', instances), own_time or '0' }
+local instances = 0
+if silent_after ~= '0' then
+  local joined = redis.call('ZADD', INSTANCES, string.format('%d', tonumber(now) + tonumber(silent_after)), instance)
+  local left = redis.call('ZREMRANGEBYSCORE', INSTANCES, '1', now)
+  instances = -redis.call('ZINCRBY', INSTANCES, string.format('%d', left - joined), 'total')
+end
+return { began, generation, string.format('%d', instances), own_time or '0', #run > 1 and '1' or '0' }
