@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  * the key, so the policy's {@code key}, {@code when} and {@code refund-when} are not evaluated; a null or blank key
  * follows {@code on-missing-key}.
  *
- * <p>An unknown policy, or a negative cost, is an {@link IllegalArgumentException}. Trouble with Redis never throws.
+ * <p>An unknown policy, or a negative cost, is an {@link IllegalArgumentException}. Trouble with the store
+ * throws only from {@link #grant}, {@link #credits} and {@link #history}.
  */
 public interface RateLimiter {
 
@@ -22,6 +23,13 @@ public interface RateLimiter {
 
     /** As {@link #tryAcquire(String, String, long)}, without blocking the caller. */
     CompletionStage<Decision> tryAcquireAsync(String policy, @Nullable String key, long cost);
+
+    /**
+     * Spends under several policies, all or nothing. Costs for the same policy and key add up.
+     *
+     * @throws IllegalArgumentException if there are none, or more than 100
+     */
+    Decision tryAcquireAll(Permits... permits);
 
     /**
      * Tells what is left, and whether a cost of 1 would fit, now or in a turn that a bucket would book. Spends nothing.
@@ -78,4 +86,20 @@ public interface RateLimiter {
      * @throws IllegalArgumentException if the policy has no provider, or the key is blank
      */
     void invalidate(String policy, String key);
+
+    /**
+     * Adds credits, which are spent once the policy's longest limit has run out, and never expire. A negative amount
+     * takes credits back, down to 0. It commits by itself, whatever becomes of the caller's transaction.
+     *
+     * @param grantId makes it safe to repeat: a key gets each grant once under a policy
+     * @return whether this call made the grant
+     * @throws IllegalStateException if the policy counts in Redis; or the database did not answer, so that the call must be repeated
+     */
+    boolean grant(String policy, String key, long amount, String grantId);
+
+    /** The key's balance of credits. It throws as {@link #grant} does. */
+    long credits(String policy, String key);
+
+    /** The key's usage in the months and years that have ended, the newest first. It throws as {@link #grant} does. */
+    List<Usage> history(String policy, String key);
 }

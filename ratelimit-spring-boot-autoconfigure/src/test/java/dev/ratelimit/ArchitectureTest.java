@@ -38,10 +38,22 @@ class ArchitectureTest {
             layer("security", "expression"),
             layer("store", "key", "policy"),
             layer("store.redis", "key", "policy", "store"),
+            layer("store.jdbc", "key", "policy", "store"),
             layer("engine", "", "expression", "key", "overload", "policy", "store"),
-            layer("sync", "engine", "key", "policy", "store", "store.redis"),
+            layer("sync", "engine", "key", "policy", "store", "store.jdbc", "store.redis"),
             layer("aop", "", "engine", "expression", "key", "policy", "security", "store"),
-            layer("config", "", "aop", "engine", "expression", "key", "policy", "store", "store.redis", "sync"),
+            layer(
+                    "config",
+                    "",
+                    "aop",
+                    "engine",
+                    "expression",
+                    "key",
+                    "policy",
+                    "store",
+                    "store.jdbc",
+                    "store.redis",
+                    "sync"),
             layer("web", "", "aop", "client", "config", "engine", "expression", "key", "policy", "security", "store"),
             layer("web.servlet", "", "aop", "config", "engine", "expression", "key", "security", "web"),
             layer("web.reactive", "", "aop", "config", "engine", "expression", "key", "policy", "security", "web"),
@@ -102,6 +114,8 @@ class ArchitectureTest {
         confined("io.lettuce..", "..config");
         confined("io.netty..", "..config", "..web.reactive");
         confined("redis.clients..", "..store.redis", "..config");
+        confined("org.springframework.jdbc..", "..store.jdbc");
+        confined("com.zaxxer..", "..config");
         confined("org.springdoc..", "..openapi");
         confined("io.micrometer.core..", "..actuate");
         confined("io.micrometer.observation..", "..actuate", "..web..");

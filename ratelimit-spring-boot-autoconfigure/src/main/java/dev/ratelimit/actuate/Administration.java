@@ -60,7 +60,8 @@ final class Administration {
         }
         if (request.resets() && caller != null) {
             if (!engine.keys().reset(policy, caller)) {
-                throw new NotStoredException("Redis did not confirm the reset. Try again once it is back.");
+                throw new NotStoredException(
+                        engine.storeStatus().name() + " did not confirm the reset. Try again once it is back.");
             }
             log.info(by + " reset the usage of rate limit " + target);
             // Tells the other instances now, rather than at the next poll.
@@ -118,8 +119,8 @@ final class Administration {
         boolean stored = change.getAsBoolean();
         log.info(by + " changed rate limit " + target + ": " + what);
         if (!stored) {
-            throw new NotStoredException(
-                    "Redis did not confirm the change. This instance follows it, and will tell the others when it can.");
+            throw new NotStoredException(engine.storeStatus().name()
+                    + " did not confirm the change. This instance follows it, and will tell the others when it can.");
         }
     }
 

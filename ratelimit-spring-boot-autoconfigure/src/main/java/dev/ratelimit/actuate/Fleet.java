@@ -146,7 +146,8 @@ final class Fleet implements AutoCloseable {
             }
             view = asked.isEmpty() ? View.alone(null) : gather(others, roster);
         } catch (CompletionException unusable) {
-            view = View.alone("Redis is unusable, so these are this instance's figures alone.");
+            view = View.alone(
+                    engine.storeStatus().name() + " is unusable, so these are this instance's figures alone.");
         }
         asked.forEach((name, first) -> {
             if (view.complete.contains(name) || view.failure != null) {

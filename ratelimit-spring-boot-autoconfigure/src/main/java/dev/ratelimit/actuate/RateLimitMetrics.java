@@ -56,7 +56,7 @@ final class RateLimitMetrics implements MeterBinder {
                 .register(registry);
         engine.recordLatencyWith(nanos -> latency.record(nanos, TimeUnit.NANOSECONDS));
         Gauge.builder("ratelimit.degraded", engine, each -> each.storeStatus().degraded() ? 1 : 0)
-                .description("1 while Redis is unusable and policies follow on-failure, else 0")
+                .description("1 while a store is unusable and policies follow on-failure, else 0")
                 .tags(common)
                 .register(registry);
         for (Warning warning : engine.warnings()) {
@@ -137,7 +137,7 @@ final class RateLimitMetrics implements MeterBinder {
             case UNKNOWN_PLAN ->
                 Counter.builder("ratelimit.unknown.plans").description("Requests whose plan the policy does not have");
             case BANNED -> Counter.builder("ratelimit.bans").description("Bans and blocks that this instance began");
-            case FALLBACK -> Counter.builder("ratelimit.fallbacks").description("Decisions made without Redis");
+            case FALLBACK -> Counter.builder("ratelimit.fallbacks").description("Decisions made without the store");
             case SOFT_LIMIT ->
                 Counter.builder("ratelimit.soft.limit.hits").description("Requests allowed above the soft limit");
             case EARLY_RETRY ->

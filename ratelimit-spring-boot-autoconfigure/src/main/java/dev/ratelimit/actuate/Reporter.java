@@ -191,7 +191,7 @@ final class Reporter {
                 ? engine.keys().peek(policy, caller)
                 : engine.keys().peek(policy, caller, null);
         if (peek.figures().stream().anyMatch(status -> status.receipt().degraded())) {
-            notes.add("Redis is unusable, so these figures are this instance's alone.");
+            notes.add(engine.storeStatus().name() + " is unusable, so these figures are this instance's alone.");
         }
         if (peek.figures().stream().anyMatch(LimitStatus::isGuessed)) {
             notes.add("The caller's own limits could not be looked up, so those shown are a guess.");

@@ -19,8 +19,11 @@ final class RateLimitRuntimeHints implements RuntimeHintsRegistrar {
     private static final String REPORT = "dev.ratelimit.actuate.Report";
     private static final String ACTUATOR = "org.springframework.boot.actuate.endpoint.OperationResponseBody";
 
-    private static final List<String> RESOURCES =
-            List.of("dev/ratelimit/store/redis/*.lua", "dev/ratelimit/sync/*.lua", "dev/ratelimit/actuate/page/*");
+    private static final List<String> RESOURCES = List.of(
+            "dev/ratelimit/store/redis/*.lua",
+            "dev/ratelimit/store/jdbc/*.sql",
+            "dev/ratelimit/sync/*.lua",
+            "dev/ratelimit/actuate/page/*");
 
     /** Expressions commonly call the first three, and the limiter calls the others by name. */
     private static final List<String> CALLED_BY_NAME = List.of(

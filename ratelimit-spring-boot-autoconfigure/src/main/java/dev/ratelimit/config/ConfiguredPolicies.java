@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.FactoryBean;
@@ -44,8 +45,7 @@ public final class ConfiguredPolicies implements MethodLimitsSource {
         this.settings = new Settings(environment);
         this.beans = beans;
         this.problems = settings.problems();
-        ExpressionReader reader =
-                new ExpressionReader(beans, settings.properties().region());
+        ExpressionReader reader = new ExpressionReader(beans, settings.properties());
         this.annotations = new AnnotationReader(registry, reader, beans, environment, problems);
         if (settings.properties().enabled()) {
             distinct(settings.properties().policies()).forEach((name, properties) -> read(name, properties, reader));
@@ -92,6 +92,17 @@ public final class ConfiguredPolicies implements MethodLimitsSource {
 
     public PolicyRegistry registry() {
         return registry;
+    }
+
+    /** Whether any policy in the properties may have a monthly or yearly limit. */
+    boolean mayCountMonths() {
+        return registry.all().stream()
+                .anyMatch(policy -> policy.state().provider() != null
+                        || Stream.concat(
+                                        Stream.of(policy.definition().own()),
+                                        policy.definition().plans().values().stream())
+                                .flatMap(allowance -> allowance.rates().stream())
+                                .anyMatch(rate -> rate.period().calendar()));
     }
 
     public List<Route> routes() {

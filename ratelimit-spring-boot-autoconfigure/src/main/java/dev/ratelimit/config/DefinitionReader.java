@@ -2,6 +2,7 @@ package dev.ratelimit.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.ratelimit.config.RateLimitProperties.StoreType;
 import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Allowance;
 import dev.ratelimit.policy.Consistency;
@@ -44,11 +45,13 @@ final class DefinitionReader {
     private final Declaration declared;
     private final PolicyProperties written;
     private final @Nullable String region;
+    private final @Nullable StoreType store;
 
-    DefinitionReader(Declaration declared, @Nullable String region) {
+    DefinitionReader(Declaration declared, RateLimitProperties settings) {
         this.declared = declared;
         this.written = declared.properties();
-        this.region = region;
+        this.region = StringUtils.hasText(settings.region()) ? settings.region().strip() : null;
+        this.store = settings.store();
     }
 
     /** Where a value is bad, it reports a problem and goes on without it. */
@@ -79,7 +82,8 @@ final class DefinitionReader {
                         Objects.requireNonNullElse(written.onFailure(), OnFailure.LOCAL),
                         Objects.requireNonNullElse(written.consistency(), Consistency.EXACT),
                         read("shards", written.shards(), text -> Values.whole(text, 1, MAX_SHARDS), 1L)
-                                .intValue()),
+                                .intValue(),
+                        store == StoreType.JDBC || written.store() == StoreType.JDBC),
                 share(),
                 adaptive,
                 read("ban", Values.joined(written.ban()), DefinitionReader::bans, List.of()),
@@ -255,12 +259,18 @@ final class DefinitionReader {
                     "eventual",
                     cause.formatted("leaky-bucket"));
         }
+        declared.refuseIf(
+                written.store() != null && written.store() != StoreType.JDBC && written.store() != store,
+                "store",
+                written.store(),
+                "A policy can choose only jdbc. Remove it to use the application's store, and set jdbc on the policies that need it.");
         if (!distribution.divided()) {
             return;
         }
         boolean leased = distribution.consistency() == Consistency.LEASED;
         Map<String, Boolean> rivals = new LinkedHashMap<>();
         rivals.put("shards", leased && distribution.shards() > 1);
+        rivals.put("store jdbc", distribution.inDatabase());
         rivals.put("concurrency", policy.hasConcurrency());
         rivals.put("refund-when", written.refundWhen() != null);
         rivals.put("sliding-log", policy.algorithm() == Algorithm.SLIDING_LOG);

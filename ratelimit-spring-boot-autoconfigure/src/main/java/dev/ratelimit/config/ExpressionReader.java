@@ -32,17 +32,17 @@ final class ExpressionReader {
 
     private final ExpressionCompiler compiler;
     private final ListableBeanFactory beans;
-    private final @Nullable String region;
+    private final RateLimitProperties settings;
 
-    ExpressionReader(ConfigurableListableBeanFactory beans, @Nullable String region) {
+    ExpressionReader(ConfigurableListableBeanFactory beans, RateLimitProperties settings) {
         this.compiler = new ExpressionCompiler(beans);
         this.beans = beans;
-        this.region = StringUtils.hasText(region) ? region.strip() : null;
+        this.settings = settings;
     }
 
     Policy policy(Declaration declared) {
         Map<ExpressionKind, Expression> expressions = expressions(declared);
-        PolicyDefinition definition = new DefinitionReader(declared, region).read();
+        PolicyDefinition definition = new DefinitionReader(declared, settings).read();
         // Shedding must come before authentication, whose cost it is there to save.
         expressions.computeIfAbsent(
                 ExpressionKind.KEY,

@@ -36,8 +36,9 @@ import org.jspecify.annotations.Nullable;
  * @param softLimit Share of the limit, such as 80%, above which responses carry a warning.
  * @param mode Whether refusals reach callers. The default is enforce.
  * @param zone Time zone of calendar windows. The default is UTC.
- * @param onFailure What to do while Redis is unusable. The default is local.
- * @param consistency Whether every decision is made in Redis. The default is exact.
+ * @param store Set it to jdbc to count this policy in the application's database. The default is ratelimit.store.
+ * @param onFailure What to do while the store is unusable. The default is local.
+ * @param consistency Whether every decision is made in the store. The default is exact.
  * @param shards Number of Redis keys to split a hot key over. The default is 1.
  * @param regions Each region's share of the limit, such as 30%.
  */
@@ -65,6 +66,7 @@ public record PolicyProperties(
         @Nullable String softLimit,
         @Nullable Mode mode,
         @Nullable String zone,
+        RateLimitProperties.@Nullable StoreType store,
         @Nullable OnFailure onFailure,
         @Nullable Consistency consistency,
         @Nullable String shards,

@@ -65,7 +65,7 @@ final class PolicyRefresher implements SmartApplicationListener {
                         "ratelimit.policies." + name,
                         null,
                         "Adding or removing a policy takes a restart. So does changing its paths, methods, expressions,"
-                                + " on-missing-key, provider, provider-ttl, shards or kind of concurrency.");
+                                + " on-missing-key, provider, provider-ttl, store, shards or kind of concurrency.");
             } else if (!before.definition().equals(after.definition())) {
                 Optional.ofNullable(problems.read(
                                 "ratelimit.policies." + name,
@@ -105,6 +105,7 @@ final class PolicyRefresher implements SmartApplicationListener {
                 definition.adaptive(),
                 definition.hasConcurrency(),
                 definition.distribution().shards(),
+                definition.distribution().inDatabase(),
                 written == null
                         ? ""
                         : Arrays.asList(written.provider(), written.providerTtl(), written.onMissingKey()));

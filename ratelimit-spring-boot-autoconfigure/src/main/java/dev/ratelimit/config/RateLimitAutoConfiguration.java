@@ -5,8 +5,10 @@ import dev.ratelimit.aop.Callers;
 import dev.ratelimit.aop.RateLimitAdvisor;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.NamedPolicyLimiter;
+import dev.ratelimit.store.KeyStates;
 import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.SystemTicker;
+import dev.ratelimit.store.ThreadScheduler;
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.store.redis.RedisTarget;
@@ -16,18 +18,22 @@ import dev.ratelimit.sync.SyncStore;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import javax.sql.DataSource;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.context.annotation.Lazy;
@@ -49,11 +55,15 @@ public class RateLimitAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    Engine rateLimitEngine(ConfiguredPolicies configured, ApplicationContext context) {
+    Engine rateLimitEngine(
+            ConfiguredPolicies configured, ObjectProvider<Database> databases, ApplicationContext context) {
         Settings settings = configured.settings();
         Ticker ticker = new SystemTicker();
         RedisLocator locator = new RedisLocator(settings, context.getEnvironment(), context);
-        RedisTarget target = locator.locate();
+        Database database =
+                settings.usesDatabase() && settings.problems().count() == 0 ? databases.getIfAvailable() : null;
+        boolean onlyDatabase = settings.properties().store() == RateLimitProperties.StoreType.JDBC;
+        RedisTarget target = !onlyDatabase || configured.mayCountMonths() ? locator.locate() : null;
         RateLimitProperties.Redis options = settings.properties().redis();
         SharedStore redis = target == null
                 ? null
@@ -65,7 +75,13 @@ public class RateLimitAutoConfiguration {
                                 Collections.max(List.of(Duration.ofSeconds(1), options.pollInterval())),
                                 false),
                         ticker);
-        Engine engine = new Engine(redis, ticker, settings.maxWaiters(), context::publishEvent);
+        Engine engine = new Engine(
+                onlyDatabase ? null : redis,
+                database == null ? null : database.store(redis),
+                new KeyStates(ticker),
+                new ThreadScheduler(),
+                settings.maxWaiters(),
+                context::publishEvent);
         engine.enable(settings.properties().enabled());
         engine.usePolicies(configured.registry());
         engine.keyStates().useSecret(settings.keySecret());
@@ -89,9 +105,10 @@ public class RateLimitAutoConfiguration {
     @Bean
     @Lazy(false)
     @ConditionalOnMissingBean
-    Poller rateLimitPoller(ConfiguredPolicies configured, Engine engine) {
-        SyncStore store =
-                engine.sharedStore() instanceof RedisStore redis ? new RedisSyncStore(redis, engine.scheduler()) : null;
+    Poller rateLimitPoller(ConfiguredPolicies configured, Engine engine, ObjectProvider<Database> databases) {
+        SyncStore store = engine.sharedStore() instanceof RedisStore redis
+                ? new RedisSyncStore(redis, engine.scheduler())
+                : engine.isShared() ? databases.getObject().syncStore() : null;
         Poller poller = new Poller(configured.registry(), engine, store);
         RateLimitProperties properties = configured.settings().properties();
         return properties.enabled() ? poller.start(properties.redis().pollInterval()) : poller;
@@ -136,6 +153,29 @@ public class RateLimitAutoConfiguration {
     PolicyRefresher rateLimitPolicyRefresher(
             ConfiguredPolicies configured, Engine engine, ConfigurableApplicationContext context) {
         return new PolicyRefresher(configured, engine, context);
+    }
+
+    /** It is made only if the engine asks for it, and after Flyway or Liquibase has run. */
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = Settings.JDBC_CLASS)
+    static final class DatabaseConfiguration {
+
+        @Bean
+        @Lazy
+        @DependsOnDatabaseInitialization
+        Database rateLimitDatabase(ConfiguredPolicies configured, ApplicationContext context) {
+            Settings settings = configured.settings();
+            DataSource source = context.getBeanProvider(DataSource.class).getIfUnique();
+            if (source == null) {
+                throw new InvalidConfigurationException(
+                        List.of(
+                                "store = \"jdbc\": The application has no DataSource, or several. Set spring.datasource.url, or make one @Primary."));
+            }
+            return new Database(
+                    source,
+                    settings.properties().jdbc(),
+                    new RedisLocator(settings, context.getEnvironment(), context).keyPrefix());
+        }
     }
 
     /** Makes the annotation work even where {@code spring.aop.auto} is false. */

@@ -13,8 +13,9 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  *
  * @param enabled Whether to limit anything. When false, the RateLimiter bean still injects, and allows.
  * @param policies Policies by name. The Javadoc of PolicyProperties describes what each one takes.
- * @param store Store to use, whatever Redis settings there are. By default Redis if there is one, else memory.
+ * @param store Store to use, whatever Redis settings there are. By default Redis if there is one, else memory. Memory also overrides a policy's own store.
  * @param redis The limiter's Redis.
+ * @param jdbc The limiter's use of the application's database.
  * @param trustedProxies Addresses or CIDR ranges whose forwarding header counts. By default none, or the private ranges
  *     where Spring Boot's forwarding strategy is framework.
  * @param forwardedHeader The one header in which trusted proxies name the client, such as Forwarded, CF-Connecting-IP
@@ -36,6 +37,7 @@ public record RateLimitProperties(
         @DefaultValue Map<String, PolicyProperties> policies,
         @Nullable StoreType store,
         @DefaultValue Redis redis,
+        @DefaultValue Jdbc jdbc,
         @DefaultValue List<String> trustedProxies,
 
         @DefaultValue(RateLimitProperties.DEFAULT_FORWARDED_HEADER)
@@ -60,6 +62,7 @@ public record RateLimitProperties(
                 Map.of(),
                 store,
                 redis,
+                jdbc,
                 trustedProxies,
                 forwardedHeader,
                 ipv6Prefix,
@@ -103,9 +106,31 @@ public record RateLimitProperties(
     public enum StoreType {
         /** In Redis, shared by all instances. */
         REDIS,
+        /** In the application's database, shared by all instances. */
+        JDBC,
         /** In each instance's own memory. */
         MEMORY
     }
+
+    /** When missing tables are created. */
+    public enum SchemaInitialization {
+        /** Only in a database that lives in memory. */
+        EMBEDDED,
+        ALWAYS,
+        NEVER
+    }
+
+    /**
+     * The limiter's use of the application's database.
+     *
+     * @param initializeSchema When to create missing tables.
+     * @param timeout Longest that a decision waits for the database.
+     * @param historyMonths How many months a period stays in ratelimit_usage after it has ended.
+     */
+    public record Jdbc(
+            @DefaultValue("embedded") SchemaInitialization initializeSchema,
+            @DefaultValue("500ms") Duration timeout,
+            @DefaultValue("25") int historyMonths) {}
 
     /**
      * The limiter's Redis.

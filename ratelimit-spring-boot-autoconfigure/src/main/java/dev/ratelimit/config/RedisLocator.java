@@ -51,7 +51,8 @@ final class RedisLocator {
 
     RedisLocator(Settings settings, Environment environment, ListableBeanFactory beans) {
         this.properties = settings.properties();
-        this.problems = settings.problems();
+        // Beside the database, Redis is only where usage may have been until now, so nothing about it stops start-up.
+        this.problems = properties.store() == RateLimitProperties.StoreType.JDBC ? new Problems() : settings.problems();
         this.environment = environment;
         this.binder = Binder.get(environment);
         this.beans = beans;

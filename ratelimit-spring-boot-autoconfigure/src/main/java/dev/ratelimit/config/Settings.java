@@ -1,5 +1,6 @@
 package dev.ratelimit.config;
 
+import dev.ratelimit.config.RateLimitProperties.StoreType;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.key.KeySecret;
 import dev.ratelimit.key.Networks;
@@ -22,6 +23,8 @@ import org.springframework.util.StringUtils;
 
 /** The bound properties, and the defaults that follow from the application's other settings. */
 public final class Settings {
+
+    static final String JDBC_CLASS = "org.springframework.jdbc.core.JdbcTemplate";
 
     private static final Pattern HEADER_NAME = Pattern.compile("[A-Za-z0-9_.-]+");
     private static final Pattern CHAINED_HEADER = Pattern.compile("(?i)X-Forwarded-For|Forwarded");
@@ -72,9 +75,17 @@ public final class Settings {
         if (properties.maxWaiters() != null && properties.maxWaiters() < 0) {
             problems.add("ratelimit.max-waiters", properties.maxWaiters(), "It is negative. Use 0 or more.");
         }
-        Duration timeout = properties.redis().timeout();
-        if (timeout.toMillis() < 10 || timeout.toSeconds() > 60) {
-            problems.add("ratelimit.redis.timeout", timeout.toMillis() + "ms", "It is out of range. Use 10ms to 60s.");
+        checkTimeout("ratelimit.redis.timeout", properties.redis().timeout());
+        checkTimeout("ratelimit.jdbc.timeout", properties.jdbc().timeout());
+        if (properties.jdbc().historyMonths() < 1 || properties.jdbc().historyMonths() > 1_200) {
+            problems.add(
+                    "ratelimit.jdbc.history-months",
+                    properties.jdbc().historyMonths(),
+                    "It is out of range. Use 1 to 1200.");
+        }
+        if (usesDatabase() && !ClassUtils.isPresent(JDBC_CLASS, getClass().getClassLoader())) {
+            problems.add(
+                    "store", "jdbc", "It needs Spring's JDBC support. Add spring-boot-starter-jdbc, and a driver.");
         }
         Duration poll = properties.redis().pollInterval();
         if (poll.toMillis() < 100 || poll.toMinutes() > 60) {
@@ -112,6 +123,20 @@ public final class Settings {
                     properties.forwardedHeader(),
                     "It is read only from trusted proxies, and there are none. Set ratelimit.trusted-proxies.");
         }
+    }
+
+    private void checkTimeout(String property, Duration timeout) {
+        if (timeout.toMillis() < 10 || timeout.toSeconds() > 60) {
+            problems.add(property, timeout.toMillis() + "ms", "It is out of range. Use 10ms to 60s.");
+        }
+    }
+
+    boolean usesDatabase() {
+        return properties.enabled()
+                && properties.store() != StoreType.MEMORY
+                && (properties.store() == StoreType.JDBC
+                        || properties.policies().values().stream()
+                                .anyMatch(policy -> policy.store() == StoreType.JDBC));
     }
 
     private void checkHeaderName(String property, String name) {

@@ -5,6 +5,7 @@ import dev.ratelimit.engine.Policy;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.Mode;
 import dev.ratelimit.policy.PolicyDefinition;
+import dev.ratelimit.store.StoreStatus;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -85,8 +86,7 @@ final class StartUpCheck implements SmartInitializingSingleton {
     private void logPolicies() {
         log.info(
                 engine.isShared()
-                        ? "Rate limits are shared through Redis at "
-                                + engine.storeStatus().address()
+                        ? whereShared()
                         : "Rate limits are kept in memory, so they are per instance. Set ratelimit.redis.url to share them.");
         List<Policy> policies = configured.registry().all();
         String listed = policies.stream()
@@ -95,6 +95,19 @@ final class StartUpCheck implements SmartInitializingSingleton {
                 .collect(Collectors.joining());
         String more = policies.size() > MOST_LISTED ? "\n  and " + (policies.size() - MOST_LISTED) + " more" : "";
         log.info(policies.isEmpty() ? "No rate limit policies are declared" : "Rate limit policies:" + listed + more);
+    }
+
+    private String whereShared() {
+        StoreStatus status = engine.storeStatus();
+        return switch (status.type()) {
+            case "redis" -> "Rate limits are shared through Redis at " + status.address();
+            case "jdbc" ->
+                settings.properties().store() == RateLimitProperties.StoreType.JDBC
+                        ? "Rate limits are shared through the database at " + status.address()
+                        : "Rate limits with store jdbc are shared through the database at " + status.address()
+                                + ". The others are kept in memory, so they are per instance.";
+            default -> "Rate limits are shared through Redis and the database at " + status.address();
+        };
     }
 
     private String describe(Policy policy) {

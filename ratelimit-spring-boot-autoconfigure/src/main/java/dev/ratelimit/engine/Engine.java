@@ -5,22 +5,16 @@ import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.policy.RatePeriod;
-import dev.ratelimit.store.Backlog;
+import dev.ratelimit.store.Accounts;
 import dev.ratelimit.store.KeyStates;
-import dev.ratelimit.store.Leases;
-import dev.ratelimit.store.MemoryStore;
-import dev.ratelimit.store.RefusalCache;
 import dev.ratelimit.store.Scheduler;
 import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.Store;
-import dev.ratelimit.store.StoreRouter;
 import dev.ratelimit.store.StoreStatus;
 import dev.ratelimit.store.ThreadScheduler;
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.Warning;
-import dev.ratelimit.store.WriteBehindStore;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -47,49 +41,37 @@ public final class Engine implements AutoCloseable {
 
     private final KeyStates keyStates;
     private final Scheduler scheduler;
-    private final @Nullable Sharing sharing;
+    private final Stores stores;
     private final Acquisition.Parts parts;
     private final KeyOperations keys;
 
     /** Runs the application's callbacks, which must stay off the threads that talk to Redis. */
     private final Executor callbacks;
 
-    private final StoreStatus inMemory = new StoreStatus("memory", null, null, Instant.now());
     private volatile boolean enabled = true;
     private volatile boolean stopping;
     private volatile Consumer<Decision> refusalObserver = refusal -> {};
     private volatile @Nullable PolicyRegistry policies;
 
-    /** A shared store, and what stands between it and decisions. */
-    private record Sharing(SharedStore store, Backlog backlog, Leases leases, RefusalCache refusals, Store router) {
-
-        static Sharing of(SharedStore store, KeyStates states, Scheduler scheduler) {
-            Backlog backlog = new Backlog(store, states, scheduler);
-            WriteBehindStore direct = new WriteBehindStore(store, states, backlog);
-            Leases leases = new Leases(direct, states);
-            return new Sharing(
-                    store, backlog, leases, new RefusalCache(states.ticker()), new StoreRouter(direct, leases));
-        }
-    }
-
     /**
-     * @param shared null to keep usage in memory; it is closed with the engine
+     * @param redis null to keep usage in memory; the stores are closed with the engine
      * @param maxWaiters the most threads that {@code max-wait} may hold at once
      * @param listener called on a thread of its own
      */
-    public Engine(@Nullable SharedStore shared, Ticker ticker, int maxWaiters, Consumer<RateLimitEvent> listener) {
-        this(shared, new KeyStates(ticker), new ThreadScheduler(), maxWaiters, listener);
+    public Engine(@Nullable SharedStore redis, Ticker ticker, int maxWaiters, Consumer<RateLimitEvent> listener) {
+        this(redis, null, new KeyStates(ticker), new ThreadScheduler(), maxWaiters, listener);
     }
 
     public Engine(
-            @Nullable SharedStore shared,
+            @Nullable SharedStore redis,
+            @Nullable SharedStore database,
             KeyStates states,
             Scheduler scheduler,
             int maxWaiters,
             Consumer<RateLimitEvent> listener) {
         this.keyStates = states;
         this.scheduler = scheduler;
-        this.sharing = shared == null ? null : Sharing.of(shared, states, scheduler);
+        this.stores = new Stores(redis, database, states, scheduler);
         Executor pool = scheduler.pool("callback", CALLBACK_THREADS, Integer.MAX_VALUE);
         this.callbacks = task -> {
             try {
@@ -100,7 +82,8 @@ public final class Engine implements AutoCloseable {
             }
         };
 
-        Store store = sharing == null ? new MemoryStore(states.ticker()) : sharing.router;
+        Store store = stores.usage;
+        SharedStore shared = stores.first();
         Ticker storeClock = shared == null ? states.ticker() : shared::now;
         Events events = new Events(
                 store,
@@ -114,7 +97,7 @@ public final class Engine implements AutoCloseable {
         DecisionReporter reporter = new DecisionReporter(events, storeClock);
         this.parts = new Acquisition.Parts(
                 store,
-                sharing == null ? null : sharing.refusals,
+                stores.refusals,
                 limits,
                 new Holds(store, limits, events, scheduler),
                 bans,
@@ -138,10 +121,7 @@ public final class Engine implements AutoCloseable {
         keyStates.sweep();
         parts.bans().list().sweep();
         parts.limits().retryFailedLookUps();
-        if (sharing != null) {
-            sharing.leases.sweep();
-            sharing.backlog.flush();
-        }
+        stores.maintain();
     }
 
     /** Charges one policy for a key that code has named. Of its expressions only {@code plan} applies. It blocks. */
@@ -154,7 +134,11 @@ public final class Engine implements AutoCloseable {
         return observed(BlockingCall.decide(this, request, maxWait));
     }
 
-    /** The same without blocking. Cancelling the result ends the wait, and gives back what was charged. */
+    Decision acquireAll(List<PermitRequest> requests) {
+        return new Reservation(this).acquire(requests, null);
+    }
+
+    /** Charges one policy without blocking. Cancelling the result ends the wait, and gives back what was charged. */
     public CompletableFuture<Decision> acquireAsync(Policy policy, ClientKey key, long cost, Duration maxWait) {
         return acquireAsync(
                 policy.request(key, cost, ExpressionRoot.empty(), keyStates), TimeUnit.MICROSECONDS.convert(maxWait));
@@ -251,23 +235,21 @@ public final class Engine implements AutoCloseable {
         return parts.store();
     }
 
-    /** Null if usage is kept in memory. */
+    /** The one that keeps bans and overrides; null if everything is kept in memory. */
     public @Nullable SharedStore sharedStore() {
-        return sharing == null ? null : sharing.store;
+        return stores.first();
     }
 
     public boolean isShared() {
-        return sharing != null;
+        return stores.first() != null;
     }
 
     public StoreStatus storeStatus() {
-        return sharing == null ? inMemory : sharing.store.status();
+        return stores.status();
     }
 
     public List<Warning> warnings() {
-        return Stream.concat(
-                        Stream.of(keyStates.full(), parts.limits().slow()),
-                        sharing == null ? Stream.empty() : sharing.store.warnings().stream())
+        return Stream.concat(Stream.of(keyStates.full(), parts.limits().slow()), stores.warnings())
                 .toList();
     }
 
@@ -278,10 +260,19 @@ public final class Engine implements AutoCloseable {
 
     /** Voids leases and cached refusals, so that the next decisions are the store's own. */
     public void forgetLocalAnswers() {
-        if (sharing != null) {
-            sharing.leases.forget();
-            sharing.refusals.forget();
-        }
+        stores.forgetLocalAnswers();
+    }
+
+    /** Forgets all that is kept in memory. */
+    public void clear() {
+        keyStates.clear();
+        stores.memory.accounts().clear();
+        bans().list().forget(any -> true);
+    }
+
+    /** Throws {@link IllegalStateException} if the policy's store has none. */
+    public Accounts accountsOf(Policy policy) {
+        return stores.accountsOf(policy.definition());
     }
 
     /** Renews every slot now, as a test that moves the clock must. */
@@ -307,11 +298,7 @@ public final class Engine implements AutoCloseable {
     @Override
     public void close() {
         parts.holds().releaseAll();
-        if (sharing != null) {
-            sharing.leases.close();
-            sharing.backlog.close();
-            sharing.store.close();
-        }
+        stores.close();
         scheduler.close();
     }
 }

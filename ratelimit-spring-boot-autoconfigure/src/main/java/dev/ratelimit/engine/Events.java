@@ -3,7 +3,6 @@ package dev.ratelimit.engine;
 import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Consistency;
-import dev.ratelimit.policy.DistributionOptions;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.OnFailure;
 import dev.ratelimit.store.Action;
@@ -25,8 +24,6 @@ import java.util.function.Consumer;
 final class Events {
 
     private static final int BYTES_BESIDE_THE_KEY = 200;
-    private static final DistributionOptions ONLY_IN_THE_STORE =
-            new DistributionOptions(OnFailure.CLOSED, Consistency.EXACT, 1);
 
     private final Store store;
     private final boolean shared;
@@ -111,7 +108,7 @@ final class Events {
                 limit.period(),
                 1,
                 limit.renewal(),
-                ONLY_IN_THE_STORE,
+                limit.distribution().with(OnFailure.CLOSED, Consistency.EXACT, 1),
                 Limit.Kind.RATE);
         var unused = store.apply(
                         new Charge(Action.TAKE, once, cause.charge().state().under(once.name()), 1))

@@ -144,7 +144,13 @@ public final class KeyOperations {
     private boolean unblockOne(Policy policy, ClientKey key) {
         Ban.Id id = bans.id(policy, key);
         Ban ban = bans.list().inForce(id);
-        boolean reset = ban == null || ban.isBlock() || reset(policy, key);
+        // This instance may not have heard of the ban yet.
+        boolean banned = ban != null
+                ? !ban.isBlock()
+                : !policy.definition().bans().isEmpty()
+                        && peek(policy, key).figures().stream()
+                                .anyMatch(status -> status.limit().isBan());
+        boolean reset = !banned || reset(policy, key);
         return bans.lift(id) && reset;
     }
 

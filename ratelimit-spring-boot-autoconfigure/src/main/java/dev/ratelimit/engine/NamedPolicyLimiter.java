@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.Permits;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Usage;
 import dev.ratelimit.expression.Expression;
@@ -12,9 +13,15 @@ import dev.ratelimit.expression.ExpressionRoot;
 import dev.ratelimit.key.Address;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.policy.Mode;
+import dev.ratelimit.policy.Rate;
+import dev.ratelimit.store.Accounts;
+import dev.ratelimit.store.Ticker;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +31,9 @@ public final class NamedPolicyLimiter implements RateLimiter {
 
     /** Passed where no expression will be evaluated, which spares looking for the current request. */
     private static final ExpressionRoot UNUSED_ROOT = ExpressionRoot.empty();
+
+    private static final int MOST_PERMITS = 100;
+    private static final int LONGEST_GRANT_ID = 1_000;
 
     private final Engine engine;
     private final PolicyRegistry policies;
@@ -62,6 +72,22 @@ public final class NamedPolicyLimiter implements RateLimiter {
         return request == null
                 ? completedFuture(UncountedDecision.unlimited(policy))
                 : engine.acquireAsync(request, Long.MAX_VALUE);
+    }
+
+    @Override
+    public Decision tryAcquireAll(Permits... permits) {
+        if (permits.length == 0 || permits.length > MOST_PERMITS) {
+            throw new IllegalArgumentException("Give from 1 to " + MOST_PERMITS + " permits.");
+        }
+        List<PermitRequest> requests = new ArrayList<>();
+        for (Permits each : permits) {
+            Costs.check(each.cost());
+            PermitRequest request = request(each.policy(), each.key(), each.cost());
+            if (request != null) {
+                request.addTo(requests, (one, other) -> Math.min(one, Long.MAX_VALUE - other) + other);
+            }
+        }
+        return requests.isEmpty() ? UncountedDecision.unlimited(permits[0].policy()) : engine.acquireAll(requests);
     }
 
     @Override
@@ -190,6 +216,71 @@ public final class NamedPolicyLimiter implements RateLimiter {
         }
         policy.meaningsOf(requireNonNull(policy.keyNamed(oneCaller(name, key), ipv6Prefix)))
                 .forEach(each -> engine.keys().invalidate(policy, each));
+    }
+
+    @Override
+    public boolean grant(String name, String key, long amount, String grantId) {
+        if (grantId.isBlank()
+                || grantId.length() > LONGEST_GRANT_ID
+                || amount > Rate.MAX_COUNT
+                || amount < -Rate.MAX_COUNT) {
+            throw new IllegalArgumentException("A grant has an id of 1 to " + LONGEST_GRANT_ID
+                    + " characters, and an amount of at most " + Rate.MAX_COUNT + ".");
+        }
+        if (!engine.enabled()) {
+            throw new IllegalStateException(
+                    "Rate limiting is off, so the credits would be lost. Set ratelimit.enabled to true.");
+        }
+        boolean made = inAccount(name, key, (accounts, id) -> accounts.grant(id, amount, grantId));
+        engine.keyStates().get(accountHolder(name, key)).forgetRefusals();
+        return made;
+    }
+
+    @Override
+    public long credits(String name, String key) {
+        return engine.enabled() ? inAccount(name, key, Accounts::credits) : 0;
+    }
+
+    @Override
+    public List<Usage> history(String name, String key) {
+        return !engine.enabled()
+                ? List.of()
+                : inAccount(name, key, Accounts::history).stream()
+                        .map(NamedPolicyLimiter::usage)
+                        .toList();
+    }
+
+    private static Usage usage(Accounts.PastUsage past) {
+        boolean meter = past.allowance() == Rate.MAX_COUNT;
+        long unused = Math.max(0, past.allowance() - (past.used() - past.credits()));
+        return new Usage(
+                past.period(),
+                meter ? Long.MAX_VALUE : past.allowance(),
+                past.used(),
+                meter ? Long.MAX_VALUE : unused,
+                Ticker.instant(past.end()),
+                false);
+    }
+
+    private <T> T inAccount(String name, String key, BiFunction<Accounts, Accounts.Id, T> action) {
+        Policy policy = policies.get(name);
+        try {
+            return action.apply(
+                    engine.accountsOf(policy),
+                    new Accounts.Id(policy.name(), accountHolder(name, key).digest()));
+        } catch (CompletionException unanswered) {
+            throw new IllegalStateException("The database did not answer. It is safe to repeat the call.", unanswered);
+        }
+    }
+
+    private ClientKey accountHolder(String name, String key) {
+        Policy policy = policies.get(name);
+        List<ClientKey> meanings = policy.meaningsOf(requireNonNull(policy.keyNamed(oneCaller(name, key), ipv6Prefix)));
+        if (meanings.size() > 1) {
+            throw new IllegalArgumentException("The policy '" + name + "' counts by " + policy.keyExpression()
+                    + ", so the text could name two accounts. Count it by one of them.");
+        }
+        return engine.keyStates().keyed(meanings.get(0));
     }
 
     private @Nullable PermitRequest request(String name, @Nullable String text, long cost) {

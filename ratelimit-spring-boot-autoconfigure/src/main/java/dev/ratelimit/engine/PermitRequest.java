@@ -6,6 +6,7 @@ import dev.ratelimit.store.KeyState;
 import dev.ratelimit.store.KeyStates;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongBinaryOperator;
 
 /**
  * What one call asks of one policy, by the policy's expressions.
@@ -46,7 +47,7 @@ public record PermitRequest(
             try {
                 PermitRequest request = policies.get(i).request(root, basis, states);
                 if (request != null) {
-                    request.addTo(requests);
+                    request.addTo(requests, Math::max);
                 }
             } catch (InvalidRequestException invalid) {
                 if (basis == Basis.CALL) {
@@ -57,10 +58,12 @@ public record PermitRequest(
         return requests;
     }
 
-    private void addTo(List<PermitRequest> requests) {
+    /** Joins any that is there for the same policy and key. */
+    void addTo(List<PermitRequest> requests, LongBinaryOperator jointCost) {
         for (int i = 0; i < requests.size(); i++) {
             if (hasSamePolicyAndKey(requests.get(i))) {
-                requests.set(i, cost > requests.get(i).cost ? this : requests.get(i));
+                PermitRequest other = requests.get(i);
+                requests.set(i, (cost > other.cost ? this : other).withCost(jointCost.applyAsLong(cost, other.cost)));
                 return;
             }
         }

@@ -44,7 +44,10 @@ record SettledUsage(Receipt look, long reserved) {
         long needed = look.limit().algorithm() == Algorithm.LEAKY_BUCKET
                 ? 1
                 : look.charge().amount();
-        return !look.fits() && (reserved <= 0 || look.retryIn() == Receipt.NEVER || look.left() + reserved < needed);
+        return !look.fits()
+                && (reserved <= 0
+                        || look.retryIn() == Receipt.NEVER
+                        || look.left() + look.credits().balance() + reserved < needed);
     }
 
     boolean isAbove(double fraction) {
@@ -52,6 +55,6 @@ record SettledUsage(Receipt look, long reserved) {
     }
 
     long remaining() {
-        return Math.max(0, look.left() + reserved);
+        return Math.max(0, look.left() + reserved) + look.credits().balance();
     }
 }

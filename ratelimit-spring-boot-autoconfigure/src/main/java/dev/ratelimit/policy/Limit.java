@@ -2,12 +2,14 @@ package dev.ratelimit.policy;
 
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One thing that a store enforces: a rate under an algorithm, or a number of concurrency slots.
  *
  * @param name what its usage is stored under. It leaves the count out, so that usage outlives a change of count or plan
  * @param capacity the most that can be spent at once
+ * @param billing null unless it has a history or spends credits
  */
 public record Limit(
         String name,
@@ -17,7 +19,8 @@ public record Limit(
         long capacity,
         Renewal renewal,
         DistributionOptions distribution,
-        Kind kind) {
+        Kind kind,
+        @Nullable Billing billing) {
 
     /** What is counted. */
     public enum Kind {
@@ -28,11 +31,31 @@ public record Limit(
         BAN
     }
 
+    /**
+     * How a limit's usage is accounted for.
+     *
+     * @param showsKeys whether its history may name callers by their text
+     * @param spendsCredits whether a caller's credits pay for what no longer fits
+     */
+    public record Billing(String policy, boolean showsKeys, boolean spendsCredits) {}
+
     /** How long a slot outlives its last renewal, and so its instance. */
     public static final RatePeriod SLOT_LIFE = RatePeriod.of(20 * RatePeriod.SECOND);
 
     /** A reservation that nobody settles in this time counts as settled. */
     public static final RatePeriod RESERVATION_LIFE = RatePeriod.of(5 * RatePeriod.MINUTE);
+
+    public Limit(
+            String name,
+            Algorithm algorithm,
+            long count,
+            RatePeriod period,
+            long capacity,
+            Renewal renewal,
+            DistributionOptions distribution,
+            Kind kind) {
+        this(name, algorithm, count, period, capacity, renewal, distribution, kind, null);
+    }
 
     /** The period is that in which a banned key has one event for its refusals. */
     public static Limit ofBans(String policy) {
@@ -89,15 +112,23 @@ public record Limit(
                 life,
                 Rate.MAX_COUNT,
                 Renewal.UTC,
-                new DistributionOptions(OnFailure.LOCAL, consistency, distribution.shards()),
+                distribution.with(OnFailure.LOCAL, consistency, distribution.shards()),
                 Kind.RATE);
+    }
+
+    Limit with(Billing other) {
+        return new Limit(name, algorithm, count, period, capacity, renewal, distribution, kind, other);
+    }
+
+    public Limit withoutCredits() {
+        return billing == null ? this : with(new Billing(billing.policy, billing.showsKeys, false));
     }
 
     /** One of {@code parts} limits that add up to this one. */
     public Limit part(int index, int parts) {
         long ownCount = count / parts + (index < count % parts ? 1 : 0);
         long ownCapacity = capacity / parts + (index < capacity % parts ? 1 : 0);
-        DistributionOptions whole = new DistributionOptions(distribution.onFailure(), distribution.consistency(), 1);
+        DistributionOptions whole = distribution.with(distribution.onFailure(), distribution.consistency(), 1);
         return new Limit(name, algorithm, ownCount, period, ownCapacity, renewal, whole, kind);
     }
 

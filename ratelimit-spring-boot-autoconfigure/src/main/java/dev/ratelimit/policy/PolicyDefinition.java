@@ -68,6 +68,11 @@ public record PolicyDefinition(
                 limits.add(meter(rate.period(), allowance.renewal()));
             }
         }
+        long longest = limits.stream()
+                .mapToLong(limit -> limit.period().micros())
+                .max()
+                .orElse(0);
+        limits.replaceAll(limit -> billed(limit, limit.period().micros() == longest));
         Long slots = allowance.concurrency();
         if (slots != null) {
             if (slots < 0 || slots > MAX_CONCURRENCY) {
@@ -75,12 +80,12 @@ public record PolicyDefinition(
                         "The concurrency is out of range. Use 0 to " + MAX_CONCURRENCY + ".");
             }
             limits.add(Limit.ofSlots(
-                    name, shareOf(slots), new DistributionOptions(distribution.onFailure(), Consistency.EXACT, 1)));
+                    name, shareOf(slots), distribution.with(distribution.onFailure(), Consistency.EXACT, 1)));
         }
         return List.copyOf(limits);
     }
 
-    /** It refuses nobody, so no request need wait for it. A bucket would drain its usage, and a log keep too much. */
+    /** It refuses nobody, so a request waits for it only where it is billed from. A bucket would drain its usage, and a log keep too much. */
     private Limit meter(RatePeriod period, Renewal renewal) {
         boolean keepsAlgorithm =
                 !period.calendar() && (algorithm == Algorithm.SLIDING_WINDOW || algorithm == Algorithm.SLIDING_COUNTER);
@@ -90,7 +95,18 @@ public record PolicyDefinition(
                 new Rate(Rate.MAX_COUNT, period),
                 Rate.MAX_COUNT,
                 renewal,
-                new DistributionOptions(OnFailure.LOCAL, Consistency.EVENTUAL, distribution.shards()));
+                distribution.with(
+                        OnFailure.LOCAL,
+                        distribution.inDatabase() ? distribution.consistency() : Consistency.EVENTUAL,
+                        distribution.shards()));
+    }
+
+    /** Credits stand in for the longest limit, where that is known and counts permits. Months and years have a history. */
+    private Limit billed(Limit limit, boolean longest) {
+        boolean spendsCredits = longest && !limit.renewal().guessed() && limit.algorithm() != Algorithm.LEAKY_BUCKET;
+        return (spendsCredits || limit.period().calendar()) && !distribution.divided()
+                ? limit.with(new Limit.Billing(name, showsKeys, spendsCredits))
+                : limit;
     }
 
     private Limit limit(Rate rate, Renewal renewal) {

@@ -35,7 +35,7 @@ public final class Backlog {
     /** What a queued key keeps alive, should its state be evicted meanwhile. */
     private static final int BYTES_PER_KEY = 800;
 
-    /** Long enough for a connection to be repaired, if Redis has just come back. */
+    /** Long enough for a connection to be repaired, if the store has just come back. */
     private static final long CLOSING = 2 * RatePeriod.SECOND;
 
     private final SharedStore shared;
@@ -189,7 +189,7 @@ public final class Backlog {
 
     private void check(LimitState state) {
         SharedUsage usage = state.shared;
-        if (usage != null && (usage.mayHaveUnsent() || usage.restoration() != null)) {
+        if (usage != null && usage.store == shared && (usage.mayHaveUnsent() || usage.restoration() != null)) {
             add(usage);
         }
     }
@@ -207,13 +207,13 @@ public final class Backlog {
                         state -> Optional.ofNullable(state.shared).ifPresent(all::add)));
         Map<String, Long> lost = new TreeMap<>();
         for (SharedUsage usage : all) {
-            if (usage.unwritten() > 0) {
+            if (usage.store == shared && usage.unwritten() > 0) {
                 lost.merge(usage.state.name(), usage.unwritten(), Long::sum);
             }
         }
         if (!lost.isEmpty()) {
-            log.error("The application is stopping, and Redis has not confirmed this usage, by policy and limit: "
-                    + lost);
+            log.error(shared.status().name()
+                    + " has not confirmed this usage, by policy and limit, and the application is stopping: " + lost);
         }
     }
 

@@ -9,9 +9,22 @@ import dev.ratelimit.policy.RatePeriod;
  * @param maxWait how much longer its request may wait
  * @param usedAt for a settlement, when the usage happened; 0 for now
  * @param drainedAt for a refund to a bucket, when the usage would have drained by itself
+ * @param toCredits for a refund, how much of it credits had paid for
  */
 public record Charge(
-        Action action, Limit limit, LimitState state, long amount, long maxWait, long usedAt, long drainedAt) {
+        Action action,
+        Limit limit,
+        LimitState state,
+        long amount,
+        long maxWait,
+        long usedAt,
+        long drainedAt,
+        long toCredits) {
+
+    public Charge(
+            Action action, Limit limit, LimitState state, long amount, long maxWait, long usedAt, long drainedAt) {
+        this(action, limit, state, amount, maxWait, usedAt, drainedAt, 0);
+    }
 
     public Charge(Action action, Limit limit, LimitState state, long amount) {
         this(action, limit, state, amount, 0);

@@ -4,6 +4,7 @@ import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.RatePeriod;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,9 @@ public abstract sealed class CounterState
 
     /** Replaced and never changed, so that copies can share it. */
     double[] pairs = NO_PAIRS;
+
+    /** The caller's balance, where this limit spends it. The store keeps it apart, for the whole policy. */
+    long credits;
 
     public static CounterState of(Limit limit) {
         if (limit.isBan()) {
@@ -60,11 +64,74 @@ public abstract sealed class CounterState
     CounterState copy(Limit limit) {
         CounterState copy = of(limit);
         copy.load(stamp, level, extra, pairs);
+        copy.credits = credits;
         return copy;
+    }
+
+    /** Its figures at this time, for a {@link Reading}. */
+    public CounterState summary(Limit limit, long now) {
+        CounterState summary = copy(limit);
+        summary.followClock(limit, now);
+        summary.advance(limit, now);
+        return summary;
+    }
+
+    /** All that it holds. This is part of the database's stored format. */
+    public double[] toNumbers() {
+        return DoubleStream.concat(DoubleStream.of(stamp, level, extra), Arrays.stream(pairs))
+                .toArray();
+    }
+
+    /** Takes what {@link #toNumbers} gave. */
+    public void load(double[] numbers) {
+        load(numbers[0], numbers[1], numbers[2], Arrays.copyOfRange(numbers, 3, numbers.length));
     }
 
     /** Answers the charge, and counts it if it fits and {@code mayTake} is true. */
     final Receipt apply(Charge charge, long now, boolean mayTake, Receipt.Source source) {
+        return credits > 0 || charge.toCredits() > 0
+                ? applyWithCredits(charge, now, mayTake, source)
+                : applyToLimit(charge, now, mayTake, source);
+    }
+
+    /** Credits pay for as much as the limit has no room for. */
+    private Receipt applyWithCredits(Charge charge, long now, boolean mayTake, Receipt.Source source) {
+        long room =
+                applyToLimit(charge.then(Action.PEEK, 0), now, false, source).remaining();
+        long spent = charge.amount() < 0 ? -charge.toCredits() : Math.min(credits, Math.max(0, charge.amount() - room));
+        long rest = charge.amount() - spent;
+        // What credits pay for in full fits even a limit that is in debt.
+        Action action = rest == 0 ? Action.SETTLE : charge.action();
+        Receipt own = applyToLimit(
+                new Charge(
+                        action,
+                        charge.limit(),
+                        charge.state(),
+                        rest,
+                        charge.maxWait(),
+                        charge.usedAt(),
+                        charge.drainedAt()),
+                now,
+                mayTake,
+                source);
+        Receipt.Outcome outcome = Receipt.Outcome.of(charge.action(), own.fits(), mayTake);
+        credits -= outcome == Receipt.Outcome.TAKEN ? spent : 0;
+        long retryIn = own.fits() && credits > 0 ? 0 : own.retryIn();
+        return new Receipt(
+                charge,
+                outcome,
+                source,
+                own.left(),
+                own.delay(),
+                retryIn,
+                now,
+                own.resetAt(),
+                own.usedAt(),
+                null,
+                new Receipt.Credits(credits, spent));
+    }
+
+    private Receipt applyToLimit(Charge charge, long now, boolean mayTake, Receipt.Source source) {
         double oldStamp = stamp;
         double oldLevel = level;
         double oldExtra = extra;
@@ -177,6 +244,7 @@ public abstract sealed class CounterState
         stamp = later.stamp;
         level = later.level;
         extra = later.extra;
+        credits = later.credits;
         if (!Arrays.equals(pairs, later.pairs)) {
             pairs = later.pairs;
         }
@@ -201,7 +269,7 @@ public abstract sealed class CounterState
     }
 
     /** When the state stops mattering. */
-    long expiresAt(Limit limit, long now) {
+    public long expiresAt(Limit limit, long now) {
         return resetAt(limit, now);
     }
 }

@@ -17,6 +17,7 @@ final class Estimate {
     private long own;
 
     private long assumed;
+    private long assumedCredits;
 
     Estimate(CounterState usage) {
         this.usage = usage;
@@ -27,10 +28,20 @@ final class Estimate {
     }
 
     /** Counts the others' part of what this instance has used at this time, or refunded. */
-    void assumeOthers(Limit limit, long amount, long time, double share, long now) {
+    void assumeOthers(Limit limit, LimitState state, long amount, long time, double share, long now) {
         own += amount;
         long others = Math.round(Math.max(0, own) / share) - Math.max(0, own);
-        usage.settle(limit, (double) (others - assumed), time, usage.resetAt(limit, now), now);
+        Charge change = new Charge(
+                Action.SETTLE,
+                limit,
+                state,
+                others - assumed,
+                0,
+                time,
+                usage.resetAt(limit, now),
+                Math.min(assumedCredits, Math.max(0, assumed - others)));
+        assumedCredits +=
+                apply(change, now, true, Receipt.Source.LOCAL).credits().spent();
         assumed = others;
     }
 
@@ -42,6 +53,7 @@ final class Estimate {
     /** A reading may lack what others have yet to write, but all that it does show has been used. */
     void raiseTo(CounterState reading, Limit limit, long now) {
         usage.advance(limit, now);
+        usage.credits = Math.min(usage.credits, reading.credits);
         double missing = Math.floor(reading.used(limit, now) - usage.used(limit, now));
         usage.settle(limit, Math.max(0, missing), now, 0, now);
     }

@@ -65,6 +65,10 @@ public final class KeyState {
         }
     }
 
+    public void forgetRefusals() {
+        forEachLimit(LimitState::forgetRefusal);
+    }
+
     Worth worth(long now) {
         return usages().map(usage -> usage.worth(now))
                 .max(Comparator.naturalOrder())

@@ -11,9 +11,15 @@ import org.jspecify.annotations.Nullable;
 public final class MemoryStore implements Store {
 
     private final Ticker ticker;
+    private final MemoryAccounts accounts;
 
     public MemoryStore(Ticker ticker) {
         this.ticker = ticker;
+        this.accounts = new MemoryAccounts(ticker);
+    }
+
+    public MemoryAccounts accounts() {
+        return accounts;
     }
 
     @Override
@@ -86,7 +92,9 @@ public final class MemoryStore implements Store {
             state.counter = counter;
         }
         int bytes = counter.entryBytes();
-        Receipt receipt = counter.apply(charge, now, mayTake, Receipt.Source.STORE);
+        Receipt receipt = accounts.concern(charge.limit())
+                ? accounts.apply(counter, charge, now, mayTake)
+                : counter.apply(charge, now, mayTake, Receipt.Source.STORE);
         if (receipt.isTaken()) {
             state.key().keepUntil(counter.expiresAt(charge.limit(), now));
             if (counter.entryBytes() > bytes) {

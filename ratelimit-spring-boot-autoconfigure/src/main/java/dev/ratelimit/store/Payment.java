@@ -73,7 +73,7 @@ public final class Payment {
             Piece newest = kept.remove(kept.size() - 1);
             long part = Math.min(rest, newest.amount);
             if (part > 0) {
-                refunds.add(newest.receipt.refund(part));
+                refunds.add(newest.receipt.refund(part, newest.amount));
             }
             rest -= part;
             if (part < newest.amount) {

@@ -11,7 +11,7 @@ import java.util.List;
  */
 final class PendingWrites {
 
-    private static final int BYTES_PER_WRITE = 72;
+    private static final int BYTES_PER_WRITE = 80;
 
     /** So that one key's writes fit in a call. */
     private static final int MOST_SENT_TOGETHER = 64;
@@ -25,6 +25,7 @@ final class PendingWrites {
         private final long resetAt;
         private long amount;
         private long usedAt;
+        private long toCredits;
 
         /** Whether it is on its way, or was sent and nobody knows yet whether it arrived. */
         private boolean sent;
@@ -38,7 +39,7 @@ final class PendingWrites {
         }
 
         Charge charge(LimitState state) {
-            return new Charge(Action.SETTLE, limit, state, amount, 0, usedAt, resetAt);
+            return new Charge(Action.SETTLE, limit, state, amount, 0, usedAt, resetAt, toCredits);
         }
 
         /** Usage is summed over a twentieth of a period, and never across the end of a window. A slot has its own time. */
@@ -56,7 +57,8 @@ final class PendingWrites {
         private boolean isVoid(long now) {
             return !sent
                     && (amount == 0
-                            || (now >= resetAt
+                            || (toCredits == 0
+                                    && now >= resetAt
                                     && now >= usedAt + 2 * limit.period().micros()));
         }
     }
@@ -82,7 +84,9 @@ final class PendingWrites {
                 rest -= cancelled;
             }
         }
-        add(new Write(refund.limit(), -rest, refund.usedAt(), refund.drainedAt()), now);
+        Write write = new Write(refund.limit(), -rest, refund.usedAt(), refund.drainedAt());
+        write.toCredits = Math.min(rest, refund.toCredits());
+        add(write, now);
     }
 
     private void add(Write write, long now) {

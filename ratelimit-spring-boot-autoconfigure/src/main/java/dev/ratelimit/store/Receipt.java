@@ -26,7 +26,8 @@ public record Receipt(
         long at,
         long resetAt,
         long usedAt,
-        @Nullable Detail detail) {
+        @Nullable Detail detail,
+        Credits credits) {
 
     /** The wait of a charge that can never fit. */
     public static final long NEVER = Long.MAX_VALUE;
@@ -59,6 +60,11 @@ public record Receipt(
         UNASKED
     }
 
+    /** The caller's balance afterwards, and how much of the charge it pays for. */
+    public record Credits(long balance, long spent) {
+        static final Credits NONE = new Credits(0, 0);
+    }
+
     /** What one kind of store adds to its receipts. */
     public sealed interface Detail permits Reading, Pieces, Unanswered {}
 
@@ -71,6 +77,20 @@ public record Receipt(
      * @param late completes with its answer, or empty once it is certain that the charge never ran
      */
     record Unanswered(CompletableFuture<Optional<Receipt>> late) implements Detail {}
+
+    public Receipt(
+            Charge charge,
+            Outcome outcome,
+            Source source,
+            long left,
+            long delay,
+            long retryIn,
+            long at,
+            long resetAt,
+            long usedAt,
+            @Nullable Detail detail) {
+        this(charge, outcome, source, left, delay, retryIn, at, resetAt, usedAt, detail, Credits.NONE);
+    }
 
     /** With no wait and no detail. */
     static Receipt of(Charge charge, Outcome outcome, Source source, long left, long at, long resetAt) {
@@ -107,8 +127,9 @@ public record Receipt(
         return outcome == Outcome.TAKEN;
     }
 
+    /** What the caller can still spend, credits included. */
     public long remaining() {
-        return Math.max(0, left);
+        return Math.max(0, left) + credits.balance;
     }
 
     /** How much of the limit is in use, which may be more than all of it. */
@@ -142,12 +163,17 @@ public record Receipt(
 
     /** The same refusal, with another wait. */
     public Receipt withWait(long wait) {
-        return refused(charge, source, left, wait, at);
+        return new Receipt(
+                charge, Outcome.REFUSED, source, left, 0, wait, at, wait == NEVER ? at : at + wait, 0, null, credits);
     }
 
     /** The same answer, to a charge in whose place this one was sent. */
     Receipt answering(Charge other) {
-        return new Receipt(other, outcome, source, left, delay, retryIn, at, resetAt, usedAt, null);
+        return new Receipt(other, outcome, source, left, delay, retryIn, at, resetAt, usedAt, null, credits);
+    }
+
+    public Receipt with(Reading reading) {
+        return new Receipt(charge, outcome, source, left, delay, retryIn, at, resetAt, usedAt, reading, credits);
     }
 
     /** The receipts by which what it has taken can be given back. */
@@ -157,6 +183,13 @@ public record Receipt(
 
     /** The charge that gives back so much of one of the {@link #pieces}. */
     Charge refund(long amount) {
-        return new Charge(Action.SETTLE, limit(), charge.state(), -amount, 0, usedAt, resetAt);
+        return refund(amount, charge.amount());
+    }
+
+    /** The same, while only {@code held} of it is still paid. Credits were spent last, so they come back first. */
+    Charge refund(long amount, long held) {
+        long creditsHeld = Math.max(0, held - (charge.amount() - credits.spent));
+        return new Charge(
+                Action.SETTLE, limit(), charge.state(), -amount, 0, usedAt, resetAt, Math.min(amount, creditsHeld));
     }
 }

@@ -123,7 +123,8 @@ public final class RefusalCache {
                     receipt.at() + age,
                     receipt.resetAt(),
                     0,
-                    null);
+                    null,
+                    receipt.credits());
         }
     }
 }

@@ -36,7 +36,7 @@ final class SharedUsage {
     }
 
     final LimitState state;
-    private final SharedStore store;
+    final SharedStore store;
     private final UsageShare share;
     private Limit limit;
 
@@ -205,7 +205,7 @@ final class SharedUsage {
     /** Each instance keeps the slots that it holds, and may take any that were free. */
     private void assumeOthers(long amount, long time, long now) {
         double own = limit.slots() || limit.isMeter() ? 1 : share.of(store.instances(), writes().net());
-        estimate(now).assumeOthers(limit, amount, time, own, now);
+        estimate(now).assumeOthers(limit, state, amount, time, own, now);
         if (phase == Phase.SHARED && estimate(now).assumesMuch(limit)) {
             phase = Phase.CUT_OFF;
         }

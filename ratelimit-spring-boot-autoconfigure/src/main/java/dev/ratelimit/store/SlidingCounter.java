@@ -101,7 +101,7 @@ final class SlidingCounter extends CounterState {
     }
 
     @Override
-    long expiresAt(Limit limit, long now) {
+    public long expiresAt(Limit limit, long now) {
         return (long) stamp + 2 * limit.period().micros();
     }
 }

@@ -8,6 +8,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.DoubleStream;
 
 /**
  * The amount taken at each time. The three numbers summarise the entries: {@code level} is their sum, {@code stamp} the
@@ -123,8 +124,23 @@ final class SlidingLog extends CounterState {
         copy.load(stamp, (double) total, extra, NO_PAIRS);
         copy.entries.putAll(entries);
         copy.total = total;
+        copy.credits = credits;
         copy.inferred = true;
         return copy;
+    }
+
+    @Override
+    public double[] toNumbers() {
+        return entries.entrySet().stream()
+                .flatMapToDouble(entry -> DoubleStream.of(entry.getKey(), entry.getValue()))
+                .toArray();
+    }
+
+    @Override
+    public void load(double[] numbers) {
+        for (int i = 0; i < numbers.length; i += 2) {
+            change((long) numbers[i], (long) numbers[i + 1]);
+        }
     }
 
     @Override
@@ -156,7 +172,7 @@ final class SlidingLog extends CounterState {
     }
 
     @Override
-    long expiresAt(Limit limit, long now) {
+    public long expiresAt(Limit limit, long now) {
         return Math.max(now, (long) stamp) + limit.period().micros();
     }
 }

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What operators are told about the store.
  *
- * @param type {@code redis} or {@code memory}
- * @param address where Redis is, without credentials
+ * @param type {@code redis}, {@code jdbc}, {@code redis+jdbc} or {@code memory}
+ * @param address where it is, without credentials
  * @param failure why decisions are falling back, or null while they are not
  * @param since when it last became, or stopped being, degraded
  */
@@ -20,6 +20,22 @@ public record StoreStatus(
 
     public boolean degraded() {
         return failure != null;
+    }
+
+    /** For the start of a sentence. */
+    public String name() {
+        return switch (type) {
+            case "redis" -> "Redis";
+            case "jdbc" -> "The database";
+            default -> "Redis or the database";
+        };
+    }
+
+    /** That of two stores, which are degraded if either is. */
+    public StoreStatus and(StoreStatus other) {
+        boolean mine = degraded() == other.degraded() ? since.isAfter(other.since) : degraded();
+        StoreStatus telling = mine ? this : other;
+        return new StoreStatus(type + "+" + other.type, address + ", " + other.address, telling.failure, telling.since);
     }
 
     /** The details of the health component. */

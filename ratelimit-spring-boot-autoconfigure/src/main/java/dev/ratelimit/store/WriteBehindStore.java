@@ -154,7 +154,7 @@ public final class WriteBehindStore implements Store {
         Receipt receipt = usage.decide(charge, now, onFailure == OnFailure.LOCAL);
         backlog.sendSoon(usage);
         // Under every setting, a key that is known to be spent stays refused. A slot may be free at any moment.
-        if (onFailure == OnFailure.LOCAL || charge.neverFits() || (!receipt.fits() && !limit.slots())) {
+        if (onFailure == OnFailure.LOCAL || (!receipt.fits() && (charge.neverFits() || !limit.slots()))) {
             return receipt;
         }
         return onFailure == OnFailure.CLOSED

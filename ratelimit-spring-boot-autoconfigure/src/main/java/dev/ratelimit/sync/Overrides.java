@@ -71,7 +71,7 @@ public final class Overrides {
         try {
             cache.change(edit);
         } catch (CompletionException failure) {
-            throw new NotStoredException("Redis did not confirm the change: " + reason(failure)
+            throw new NotStoredException(engine.storeStatus().name() + " did not confirm the change: " + reason(failure)
                     + ". Look at the overrides once it is back, and try again.");
         }
         enforce();

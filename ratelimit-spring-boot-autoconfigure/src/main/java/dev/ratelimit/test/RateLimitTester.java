@@ -8,7 +8,7 @@ import org.springframework.context.annotation.PropertySource;
 
 /**
  * Lets a test move the limiter's time, clear its counts, and switch it off. Add it with
- * {@code @Import(RateLimitTester.class)} and inject it. Counts are then kept in memory, whatever Redis the
+ * {@code @Import(RateLimitTester.class)} and inject it. Counts are then kept in memory, whatever store the
  * application names. In a slice such as {@code @WebMvcTest}, it also makes the limits apply.
  */
 @Import(LimiterImports.class)
@@ -35,11 +35,10 @@ public final class RateLimitTester {
         engine.renewSlots();
     }
 
-    /** Forgets all usage and bans, returns to the real time, and switches limiting back on. */
+    /** Forgets all usage, credits and bans, returns to the real time, and switches limiting back on. */
     public void clear() {
         ticker.reset();
-        engine.keyStates().clear();
-        engine.bans().list().forget(any -> true);
+        engine.clear();
         engine.enable(enabled);
     }
 

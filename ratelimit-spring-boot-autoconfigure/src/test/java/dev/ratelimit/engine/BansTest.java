@@ -162,8 +162,8 @@ class BansTest {
             Policy policy = other.bean(ConfiguredPolicies.class).registry().get("plain");
             SharedStore redis = Stores.keptOpen(other.bean(Engine.class).sharedStore());
             limiter.block("plain", key, Duration.ofHours(1));
-            try (Engine tiny =
-                    new Engine(redis, new KeyStates(new SystemTicker(), 700), new ThreadScheduler(), 0, event -> {})) {
+            try (Engine tiny = new Engine(
+                    redis, null, new KeyStates(new SystemTicker(), 700), new ThreadScheduler(), 0, event -> {})) {
                 app.bean(Engine.class).bans().list().all().forEach(tiny.bans().list()::learn);
 
                 assertThat(tiny.bans().list().all()).isEmpty();

@@ -66,7 +66,12 @@ class FleetSimulationTest {
         for (int i = 0; i < INSTANCES; i++) {
             // Not started, so that the simulation does their background work, on its own clock.
             engines.add(new Engine(
-                    shared, new KeyStates(clock), new SimulatedScheduler(clock).forEngine(job -> 0), 0, event -> {}));
+                    shared,
+                    null,
+                    new KeyStates(clock),
+                    new SimulatedScheduler(clock).forEngine(job -> 0),
+                    0,
+                    event -> {}));
         }
     }
 

@@ -67,7 +67,7 @@ class FloodsTest {
         SharedMemory shared = new SharedMemory(clock, 1);
         Policy policy = Policies.of("100/month").build();
         Scheduler scheduler = new SimulatedScheduler(clock).forEngine(job -> 0);
-        try (Engine engine = new Engine(shared, new KeyStates(clock, 4_000_000), scheduler, 0, event -> {})) {
+        try (Engine engine = new Engine(shared, null, new KeyStates(clock, 4_000_000), scheduler, 0, event -> {})) {
             List<String> customers =
                     IntStream.range(0, 500).mapToObj(Integer::toString).toList();
             for (String customer : customers) {

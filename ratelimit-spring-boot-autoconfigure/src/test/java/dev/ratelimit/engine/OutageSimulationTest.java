@@ -30,7 +30,12 @@ class OutageSimulationTest {
     private final SharedMemory shared = new SharedMemory(clock, INSTANCES);
     private final Random random = new Random(12);
     private final List<Engine> engines = Stream.generate(() -> new Engine(
-                    shared, new KeyStates(clock), new SimulatedScheduler(clock).forEngine(job -> 0), 0, event -> {}))
+                    shared,
+                    null,
+                    new KeyStates(clock),
+                    new SimulatedScheduler(clock).forEngine(job -> 0),
+                    0,
+                    event -> {}))
             .limit(INSTANCES)
             .toList();
 

@@ -81,6 +81,9 @@ final class Ledger {
         final List<Long> losses = new ArrayList<>();
         long firstStoreFaultAt = NEVER;
 
+        /** Bans are kept in Redis, wherever the usage is. */
+        int lossesOfBans;
+
         boolean none() {
             return firstStoreFaultAt == NEVER && lives.stream().allMatch(Life::runs);
         }
@@ -255,7 +258,12 @@ final class Ledger {
                     .filter(other -> other.type.equals(event.type) && other.limit == event.limit)
                     .count();
             boolean oncePerRun = event.type.equals("BANNED") || (options.isLasting() && !bySlots);
-            require(!oncePerRun || same <= 1 + faults.losses.size(), "An event came more than once", event, same);
+            require(
+                    !oncePerRun
+                            || same <= 1 + (event.type.equals("BANNED") ? faults.lossesOfBans : faults.losses.size()),
+                    "An event came more than once",
+                    event,
+                    same);
         }
         if (faults.none() && options.isLasting() && lowestLimit == highestLimit) {
             checkEventsThatAreOwed();

@@ -7,17 +7,20 @@ import ch.qos.logback.classic.Logger;
 import dev.ratelimit.config.RateLimitAutoConfiguration;
 import dev.ratelimit.store.MemoryUsageServer;
 import dev.ratelimit.store.redis.RedisUsageServer;
+import dev.ratelimit.support.Databases;
 import dev.ratelimit.testservers.RedisServer;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /**
  * Whole engines on a simulated clock, under random policies, traffic and faults, against a plain {@link Ledger}. Set
@@ -56,14 +59,17 @@ class LedgerTest {
     }
 
     @Test
-    void theScriptGivesTheSameAnswersAsItsTwin() {
+    void theScriptAndTheDatabaseGiveTheSameAnswersAsTheirTwin() {
         try (RedisServer server = RedisServer.start();
-                RedisUsageServer lua = new RedisUsageServer(server)) {
+                RedisUsageServer lua = new RedisUsageServer(server);
+                JdbcUsageServer tables = new JdbcUsageServer()) {
             for (long seed = FROM; seed < FROM + Math.min(SEEDS / 10, 1_000); seed++) {
                 lua.clear();
-                List<String> expected = new Run(Scenario.of(seed), new MemoryUsageServer()).play();
+                tables.clear();
+                List<String> expected =
+                        new Run(Scenario.of(seed), new MemoryUsageServer(), new MemoryUsageServer()).play();
 
-                assertThat(new Run(Scenario.of(seed), lua).play())
+                assertThat(new Run(Scenario.of(seed), lua, tables).play())
                         .as("seed %d", seed)
                         .isEqualTo(expected);
             }
@@ -77,6 +83,7 @@ class LedgerTest {
             Options options = Options.drawAny("p", random);
             new ApplicationContextRunner()
                     .withConfiguration(AutoConfigurations.of(RateLimitAutoConfiguration.class))
+                    .withBean(DataSource.class, () -> new DriverManagerDataSource(Databases.create("h2")))
                     .withPropertyValues(options.properties().entrySet().stream()
                             .map(each -> "ratelimit.policies.p." + each)
                             .toArray(String[]::new))
@@ -88,7 +95,7 @@ class LedgerTest {
 
     private static Throwable failureOf(Scenario scenario) {
         try {
-            new Run(scenario, new MemoryUsageServer()).play();
+            new Run(scenario, new MemoryUsageServer(), new MemoryUsageServer()).play();
             return null;
         } catch (AssertionError | RuntimeException failure) {
             return failure;

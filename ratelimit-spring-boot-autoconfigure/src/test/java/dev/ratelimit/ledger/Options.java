@@ -28,7 +28,8 @@ record Options(
         String contract,
         String consistency,
         int shards,
-        String onFailure) {
+        String onFailure,
+        boolean inDatabase) {
 
     static final String SHORT = "2s";
     static final long SHORT_MICROS = 2_000_000;
@@ -68,7 +69,8 @@ record Options(
                 random.nextInt(4) > 0 ? null : 2 * count + "/" + pick(random, List.of(period, otherPeriod)),
                 pick(random, List.of("exact", "exact", "eventual", "leased")),
                 pick(random, List.of(1, 1, 1, 3)),
-                pick(random, List.of("local", "local", "local", "open", "closed")));
+                pick(random, List.of("local", "local", "local", "open", "closed")),
+                random.nextInt(3) == 0);
     }
 
     static <T> T pick(Random random, List<T> choices) {
@@ -84,6 +86,7 @@ record Options(
         boolean divided = isLeased() || shards > 1;
         return !divided
                 || !((isLeased() && shards > 1)
+                        || inDatabase
                         || concurrency > 0
                         || refundWhen
                         || leaky
@@ -119,6 +122,7 @@ record Options(
         properties.put("consistency", consistency);
         properties.put("shards", Integer.toString(shards));
         properties.put("on-failure", onFailure);
+        properties.put("store", inDatabase ? "jdbc" : null);
         properties.values().removeIf(Objects::isNull);
         return properties;
     }

@@ -66,10 +66,16 @@ final class Run {
 
     private final Scenario scenario;
     private final UsageServer usage;
+    private final UsageServer tables;
     private final TestClock clock = new TestClock();
     private final SimulatedScheduler scheduler = new SimulatedScheduler(clock);
     private final SimulatedRedis redis;
+
+    /** It stalls and is cut off when Redis is, and never loses data. */
+    private final SimulatedRedis database;
+
     private final Ledger.Faults faults = new Ledger.Faults();
+    private final Ledger.Faults databaseFaults = new Ledger.Faults();
     private final Map<String, Options> options = new LinkedHashMap<>();
     private final Map<List<String>, Ledger> ledgers = new LinkedHashMap<>();
     private final List<Instance> instances = new ArrayList<>();
@@ -79,9 +85,11 @@ final class Run {
     private Step.ProviderTrouble providerTrouble;
     private long providerWellAt;
 
-    Run(Scenario scenario, UsageServer usage) {
+    Run(Scenario scenario, UsageServer usage, UsageServer tables) {
         this.scenario = scenario;
         this.usage = usage;
+        this.tables = tables;
+        this.database = new SimulatedRedis(tables, clock, scheduler, scenario.instances(), this::noteUncertain);
         this.redis = new SimulatedRedis(usage, clock, scheduler, scenario.instances(), this::noteUncertain);
         int highestCost = scenario.policies().stream()
                 .mapToInt(Options::highestCost)
@@ -91,7 +99,10 @@ final class Run {
             options.put(policy.name(), policy);
             Scenario.KEYS.forEach(key -> ledgers.put(
                     List.of(policy.name(), key),
-                    new Ledger(policy, faults, policy.highestCost() == 1 ? 1 : highestCost)));
+                    new Ledger(
+                            policy,
+                            policy.inDatabase() ? databaseFaults : faults,
+                            policy.highestCost() == 1 ? 1 : highestCost)));
         }
     }
 
@@ -118,17 +129,20 @@ final class Run {
         } else if (step instanceof Step.Stall stall) {
             noteStoreFault();
             redis.stall(stall.millis() * MILLI);
+            database.stall(stall.millis() * MILLI);
         } else if (step instanceof Step.Cut cut) {
             noteStoreFault();
-            instances.get(cut.instance()).connection.cut(cut.millis() * MILLI);
+            instances.get(cut.instance()).cut(cut.millis() * MILLI);
         } else if (step instanceof Step.Snapshot) {
             faults.snapshots.add(clock.micros());
             redis.save();
         } else if (step instanceof Step.Restart restart) {
             noteStoreFault();
             faults.losses.add(clock.micros());
+            faults.lossesOfBans++;
+            databaseFaults.lossesOfBans++;
             for (int i = 0; i < instances.size(); i++) {
-                instances.get(i).connection.cut(restart.reconnectAfter().get(i) * MILLI);
+                instances.get(i).cut(restart.reconnectAfter().get(i) * MILLI);
             }
             redis.restart(restart.empty());
         } else if (step instanceof Step.Replace replace) {
@@ -144,6 +158,7 @@ final class Run {
 
     private void noteStoreFault() {
         faults.firstStoreFaultAt = Math.min(faults.firstStoreFaultAt, clock.micros());
+        databaseFaults.firstStoreFaultAt = faults.firstStoreFaultAt;
     }
 
     private void noteUncertain(Receipt ran) {
@@ -215,7 +230,8 @@ final class Run {
                     limit.part(shard, shards),
                     key(key).digest().shard(shard, shards),
                     0);
-            used += usage.run(List.of(look), Epoch.UNKNOWN, clock.micros())
+            used += (limit.distribution().inDatabase() ? tables : usage)
+                    .run(List.of(look), Epoch.UNKNOWN, clock.micros())
                     .get(0)
                     .used();
         }
@@ -232,14 +248,16 @@ final class Run {
         final SimulatedScheduler.Tasks process =
                 scheduler.forEngine(job -> job.equals("provider") ? providerDelay() : 0);
         final SimulatedRedis.Connection connection = redis.connect();
+        final SimulatedRedis.Connection toDatabase = database.connect();
         final Engine engine;
         final Poller poller;
 
         Instance() {
             life.startedAt = clock.micros();
             faults.lives.add(life);
+            databaseFaults.lives.add(life);
             options.values().forEach(each -> policies.add(policy(each)));
-            engine = new Engine(connection, new KeyStates(clock), process, 0, this::onEvent).start();
+            engine = new Engine(connection, toDatabase, new KeyStates(clock), process, 0, this::onEvent).start();
             poller = new Poller(policies, engine, connection).start(Duration.ofMillis(500));
         }
 
@@ -247,6 +265,11 @@ final class Run {
             ledgers.get(List.of(event.policy(), event.key()))
                     .events
                     .add(new Ledger.Event(event.type().name(), event.limit(), clock.micros()));
+        }
+
+        void cut(long time) {
+            connection.cut(time);
+            toDatabase.cut(time);
         }
 
         void stop(boolean gracefully) {
@@ -259,6 +282,7 @@ final class Run {
             }
             process.kill();
             connection.abandon();
+            toDatabase.abandon();
         }
     }
 
@@ -282,7 +306,8 @@ final class Run {
                 new DistributionOptions(
                         OnFailure.valueOf(constant(policy.onFailure())),
                         Consistency.valueOf(constant(policy.consistency())),
-                        policy.shards()),
+                        policy.shards(),
+                        policy.inDatabase()),
                 BigDecimal.ONE,
                 false,
                 policy.ban() ? List.of(Duration.ofHours(1)) : List.of(),

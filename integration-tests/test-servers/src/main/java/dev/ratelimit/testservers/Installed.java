@@ -6,17 +6,26 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Programs that a test needs from the machine. */
 public final class Installed {
 
-    /** Debian keeps servers in a directory that is not on a user's PATH. TEST_PROGRAMS_PATH replaces both. */
+    /** Debian keeps servers in directories that are not on a user's PATH. TEST_PROGRAMS_PATH replaces all. */
     private static final String DIRECTORIES = Objects.requireNonNullElse(
             System.getenv("TEST_PROGRAMS_PATH"),
-            Objects.requireNonNullElse(System.getenv("PATH"), "") + File.pathSeparator + "/usr/sbin");
+            Objects.requireNonNullElse(System.getenv("PATH"), "") + File.pathSeparator + "/usr/sbin"
+                    + postgresDirectories());
 
     private Installed() {}
+
+    private static String postgresDirectories() {
+        return IntStream.rangeClosed(13, 25)
+                .mapToObj(version -> File.pathSeparator + "/usr/lib/postgresql/" + version + "/bin")
+                .collect(Collectors.joining());
+    }
 
     /** The first of these that is installed; with none, the test is skipped. */
     public static Path program(String... names) {

@@ -1,5 +1,6 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.store.DeadlineTimer;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;

@@ -1,5 +1,6 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.store.DeadlineTimer;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,6 +2,7 @@ package dev.ratelimit.store.redis;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.ratelimit.store.DeadlineTimer;
 import dev.ratelimit.store.ThreadScheduler;
 import java.io.IOException;
 import java.net.Socket;

@@ -3,6 +3,7 @@ package dev.ratelimit.store.redis;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.key.KeyDigest;
+import dev.ratelimit.store.DeadlineTimer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;

@@ -1,5 +1,6 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.store.DeadlineTimer;
 import dev.ratelimit.store.Epoch;
 import java.time.Duration;
 import java.util.Collection;

@@ -1,17 +1,14 @@
 package dev.ratelimit.store.redis;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.PendingAnswer;
 import dev.ratelimit.store.Receipt;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One decision on its way to Redis. It completes with Redis's receipts, or with ones that say it has not answered. */
-final class PendingDecision extends CompletableFuture<List<Receipt>> {
+/** One decision on its way to Redis. */
+final class PendingDecision extends PendingAnswer {
 
     /** Which other decisions it can share a call with. */
     enum RoutingMode {
@@ -29,11 +26,7 @@ final class PendingDecision extends CompletableFuture<List<Receipt>> {
         }
     }
 
-    final List<Charge> charges;
     final RoutingMode routing;
-
-    /** When it stops waiting, by the {@link DeadlineTimer}. */
-    long deadline;
 
     /** The thread that waits for it, and may be asked to read its reply. */
     @Nullable
@@ -42,88 +35,17 @@ final class PendingDecision extends CompletableFuture<List<Receipt>> {
     /** Each charge's key in Redis. The caller's thread works them out, so that the one that writes has less to do. */
     Script.Key[] keys = {};
 
-    private boolean sent;
-    private boolean answered;
-    private @Nullable Throwable failure;
-
-    /** Once it has stopped waiting: Redis's receipts, or none if Redis did nothing and never will. */
-    private @Nullable CompletableFuture<List<Receipt>> late;
-
     PendingDecision(List<Charge> charges, RoutingMode routing, long deadline) {
-        this.charges = charges;
+        super(charges, deadline);
         this.routing = routing;
-        this.deadline = deadline;
-    }
-
-    /** The answer when there is no server to send the charges to. */
-    static CompletableFuture<List<Receipt>> notSent(List<Charge> charges) {
-        return completedFuture(unanswered(charges, completedFuture(List.of())));
-    }
-
-    private static List<Receipt> unanswered(List<Charge> charges, CompletableFuture<List<Receipt>> late) {
-        return IntStream.range(0, charges.size())
-                .mapToObj(i -> Receipt.unanswered(
-                        charges.get(i),
-                        late.thenApply(receipts -> receipts.stream().skip(i).findFirst())))
-                .toList();
     }
 
     int slot() {
         return charges.get(0).state().digest().slot();
     }
 
-    /** Why it has stopped waiting; null if it has not, or Redis answered in time. */
-    synchronized @Nullable Throwable failure() {
-        return failure;
-    }
-
-    /** False if it has stopped waiting, and so must not be sent. */
-    synchronized boolean markSent() {
-        sent = late == null;
-        return sent;
-    }
-
-    /** Redis has done nothing with it. Tells whether it is still waiting. */
-    boolean markNotRun() {
-        CompletableFuture<List<Receipt>> awaited;
-        synchronized (this) {
-            sent = false;
-            awaited = late;
-        }
-        if (awaited != null) {
-            awaited.complete(List.of());
-        }
-        return awaited == null;
-    }
-
-    /** Stops waiting, unless it has its answer. */
-    void fail(Throwable cause) {
-        CompletableFuture<List<Receipt>> awaited;
-        synchronized (this) {
-            if (answered || late != null) {
-                return;
-            }
-            failure = cause;
-            awaited = sent ? new CompletableFuture<>() : completedFuture(List.of());
-            late = awaited;
-        }
-        finish(unanswered(charges, awaited));
-    }
-
-    void answer(List<Receipt> receipts) {
-        CompletableFuture<List<Receipt>> awaited;
-        synchronized (this) {
-            answered = true;
-            awaited = late;
-        }
-        if (awaited == null) {
-            finish(receipts);
-        } else {
-            awaited.complete(receipts);
-        }
-    }
-
-    private void finish(List<Receipt> receipts) {
+    @Override
+    protected void finish(List<Receipt> receipts) {
         complete(receipts);
         if (waiter != null && !waiter.equals(Thread.currentThread())) {
             LockSupport.unpark(waiter);

@@ -10,6 +10,7 @@ import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.policy.Renewal;
 import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.DeadlineTimer;
 import dev.ratelimit.store.KeyStates;
 import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
 import java.util.List;

@@ -4,6 +4,7 @@ import dev.ratelimit.key.KeyDigest;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Epoch;
+import dev.ratelimit.store.OutageLog;
 import dev.ratelimit.store.Receipt;
 import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.StoreStatus;
@@ -39,7 +40,7 @@ public final class RedisStore implements SharedStore {
     private static final int FEWEST_ATTEMPTS = 2;
 
     private final RedisParts parts;
-    private final OutageLog outages = new OutageLog();
+    private final OutageLog outages = new OutageLog(RedisStore.class);
     private final Warning slow;
     private final Primaries primaries;
     private final Router router;

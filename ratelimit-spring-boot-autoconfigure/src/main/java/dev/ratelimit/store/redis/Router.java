@@ -3,7 +3,9 @@ package dev.ratelimit.store.redis;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.DeadlineTimer;
 import dev.ratelimit.store.FanOut;
+import dev.ratelimit.store.PendingAnswer;
 import dev.ratelimit.store.Receipt;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
@@ -34,7 +36,7 @@ record Router(Primaries primaries, DeadlineTimer timer) implements Store, Comman
     private Store firstLeg(int slot, long deadline) {
         NodeClient client = primaries.clientOf(slot);
         return client == null
-                ? (charges, callerWaits) -> PendingDecision.notSent(charges)
+                ? (charges, callerWaits) -> PendingAnswer.notSent(charges)
                 : new Leg(this, client, RoutingMode.SAME_SLOT, slot, deadline, 0);
     }
 

@@ -1,6 +1,7 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.DeadlineTimer;
 import dev.ratelimit.store.Receipt;
 import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
 import java.util.ArrayList;

@@ -2,6 +2,7 @@ package dev.ratelimit.store.redis;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.ratelimit.store.DeadlineTimer;
 import dev.ratelimit.store.redis.PendingDecision.RoutingMode;
 import java.time.Duration;
 import java.util.List;

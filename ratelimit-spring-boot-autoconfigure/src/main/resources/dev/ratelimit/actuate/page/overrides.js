@@ -14,7 +14,7 @@ export function renderOverrides({ overrides, bansInForce, admin, store }) {
   const titles = ['Policy', 'Caller', 'Change', 'By', 'Lasts'];
   $('read-only').hidden = admin;
   $('framed').hidden = !admin || self === top;
-  show('reach', store.type === 'redis' ? 'on every instance' : 'on this instance, until it stops');
+  show('reach', store.type !== 'memory' ? 'on every instance' : 'on this instance, until it stops');
   show('overrides', overrides.length
     ? h('table', h('thead', h('tr', titles.map(title => h('th', title)), h('td'))), h('tbody', overrides.map(overrideRow)))
     : h('p.empty', 'None.'));

@@ -22,16 +22,18 @@ export function renderStatus() {
   $('scope').hidden = instances.length < 2 && showsFleet();
 }
 
+const STORE_NAMES = { redis: 'Redis', jdbc: 'Database', 'redis+jdbc': 'Redis and database' };
+
 function storeBadge({ type, address, degraded, since }) {
-  if (type !== 'redis') return badge('quiet', 'In memory: limits are per instance');
-  return badge(degraded ? 'bad' : 'good', `● Redis ${address} ${degraded ? 'down' : 'up'} for ${timeSince(since)}`);
+  if (type === 'memory') return badge('quiet', 'In memory: limits are per instance');
+  return badge(degraded ? 'bad' : 'good', `● ${STORE_NAMES[type]} ${address} ${degraded ? 'down' : 'up'} for ${timeSince(since)}`);
 }
 
 function alarms({ instance, store }) {
   return [
     !instance.enabled && h('p', 'Nothing is limited, because ratelimit.enabled is false.'),
     store.degraded && h('p', h('strong', 'Limits are not shared. '),
-      `Each policy follows its on-failure setting until Redis is back. The reason: ${store.reason}`),
+      `Each policy follows its on-failure setting until the store is back. The reason: ${store.reason}`),
   ];
 }
 

@@ -39,7 +39,7 @@ function figuresList(policy) {
     fact('Allowed since start', exact(figures.allowed)),
     fact(`${isAdaptive(policy) ? 'Shed' : 'Refused'} since start`, exact(figures.refused - figures.refusedInShadow)),
     figures.refusedInShadow > 0 && fact('Only in shadow', exact(figures.refusedInShadow)),
-    figures.fallbacks > 0 && fact('Decided without Redis', exact(figures.fallbacks)),
+    figures.fallbacks > 0 && fact('Decided without the store', exact(figures.fallbacks)),
     figures.slotsInUse != null && fact('In flight', exact(figures.slotsInUse)),
     isAdaptive(policy) && fact(figures.instances > 1 && figures.adaptiveLimit != null ? 'Limit in flight, summed' : 'Limit in flight',
       figures.adaptiveLimit == null ? 'none' : exact(figures.adaptiveLimit)));

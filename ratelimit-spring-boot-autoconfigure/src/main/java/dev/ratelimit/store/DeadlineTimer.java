@@ -1,6 +1,5 @@
-package dev.ratelimit.store.redis;
+package dev.ratelimit.store;
 
-import dev.ratelimit.store.ThreadScheduler;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
@@ -11,9 +10,9 @@ import java.util.concurrent.TimeoutException;
 
 /**
  * The clock that deadlines run on, in nanoseconds. It advances a tick at a time, so a pause or a starved processor,
- * during which no reply could have been read, is not held against Redis.
+ * during which no reply could have been read, is not held against the store.
  */
-final class DeadlineTimer {
+public final class DeadlineTimer {
 
     private static final long LONGEST_TICK = Duration.ofMillis(10).toNanos();
     private static final int FEWEST_TICKS_PER_DEADLINE = 20;
@@ -27,7 +26,7 @@ final class DeadlineTimer {
     private volatile long now;
     private long lastTickAt = System.nanoTime();
 
-    DeadlineTimer(ScheduledExecutorService thread, Duration deadline) {
+    public DeadlineTimer(ScheduledExecutorService thread, Duration deadline) {
         this.thread = thread;
         this.allowed = deadline.toNanos();
         this.tick = Math.min(LONGEST_TICK, allowed / FEWEST_TICKS_PER_DEADLINE);
@@ -36,39 +35,39 @@ final class DeadlineTimer {
                 thread.scheduleWithFixedDelay(ThreadScheduler.guarded(this::onTick), tick, tick, TimeUnit.NANOSECONDS);
     }
 
-    long now() {
+    public long now() {
         return now;
     }
 
     /** How long a decision may wait. */
-    long allowed() {
+    public long allowed() {
         return allowed;
     }
 
     /** When something that starts now is late. */
-    long deadline() {
+    public long deadline() {
         return now + allowed;
     }
 
-    boolean isPast(long deadline) {
+    public boolean isPast(long deadline) {
         return now >= deadline || thread.isShutdown();
     }
 
-    TimeoutException timeout() {
+    public TimeoutException timeout() {
         return timeout;
     }
 
     /** Runs the listener on every tick. It must not block. */
-    void add(Runnable listener) {
+    public void add(Runnable listener) {
         listeners.add(listener);
     }
 
-    void remove(Runnable listener) {
+    public void remove(Runnable listener) {
         listeners.remove(listener);
     }
 
     /** Runs the task on the timer's thread, unless that has stopped. It must not block. */
-    void schedule(Runnable task, long delayNanos) {
+    public void schedule(Runnable task, long delayNanos) {
         try {
             var unused = thread.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
         } catch (RejectedExecutionException stopped) {
@@ -77,7 +76,7 @@ final class DeadlineTimer {
     }
 
     /** Leaves nobody waiting for a tick that will not come. */
-    void stop() {
+    public void stop() {
         thread.shutdownNow();
         listeners.forEach(Runnable::run);
     }

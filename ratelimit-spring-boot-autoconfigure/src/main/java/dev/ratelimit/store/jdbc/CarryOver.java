@@ -1,0 +1,75 @@
+package dev.ratelimit.store.jdbc;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.ratelimit.policy.Limit;
+import dev.ratelimit.store.Action;
+import dev.ratelimit.store.Charge;
+import dev.ratelimit.store.LimitState;
+import dev.ratelimit.store.Receipt;
+import dev.ratelimit.store.SharedStore;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/**
+ * Brings a month's or year's usage from the store that its policy has left. Each instance looks there when it first meets a
+ * key, and adds what none has added yet. So it also finds what older instances counted there during a rolling deployment.
+ */
+record CarryOver(SharedStore former, Worker worker) {
+
+    /** Completes, in a bounded time, once the database has the usage or that has failed for now. */
+    CompletableFuture<?> before(List<Charge> charges) {
+        return CompletableFuture.allOf(charges.stream()
+                .filter(charge ->
+                        charge.limit().period().calendar() && charge.limit().billing() != null)
+                .map(this::carry)
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    private CompletableFuture<?> carry(Charge charge) {
+        // A state of its own, so that the former store is never told what the database has answered.
+        LimitState state = charge.state().under(charge.limit().name() + ":former");
+        Progress progress = state.part(Progress.class, Progress::new);
+        if (progress.done || !former.isUsable(state.digest()) || !worker.isUsable()) {
+            return completedFuture(false);
+        }
+        return former.apply(new Charge(Action.PEEK, charge.limit(), state, 0))
+                .thenCompose(look -> look.degraded() || look.used() <= 0
+                        ? completedFuture(!look.degraded())
+                        : worker.submitInTime(transaction -> add(transaction, charge, look)))
+                .handle((done, failure) -> progress.done = failure == null && done);
+    }
+
+    private static boolean add(Transaction transaction, Charge charge, Receipt look) {
+        Counters counters = new Counters(transaction);
+        // Credits were not spent on it.
+        Limit limit = charge.limit().withoutCredits();
+        String carried = transaction.id("carried", limit.name(), charge.state().digest());
+        transaction.lock(
+                Stream.concat(Stream.of(carried), counters.rowsOf(charge)).toList());
+        long missing = look.used() - transaction.getNumber(carried);
+        if (missing > 0 && look.resetAt() > transaction.now()) {
+            var unused = counters.decide(List.of(new Charge(Action.SETTLE, limit, charge.state(), missing)), () -> 0);
+            counters.putCounters();
+            transaction.putNumber(carried, look.used(), look.resetAt());
+            transaction.save();
+            counters.saveUsage();
+        }
+        return true;
+    }
+
+    void close() {
+        former.close();
+    }
+
+    private static final class Progress implements LimitState.Part {
+
+        volatile boolean done;
+
+        @Override
+        public int bytes() {
+            return 16;
+        }
+    }
+}
