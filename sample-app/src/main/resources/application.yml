@@ -1,12 +1,17 @@
 spring:
   application:
     name: bookshop
+  sql:
+    init:
+      mode: always
 
 # The sample has no authentication, so it listens on this machine alone.
 server:
   address: 127.0.0.1
 
 ratelimit:
+  jdbc:
+    initialize-schema: always
   policies:
     everyone:
       paths: /api/**
@@ -27,6 +32,11 @@ ratelimit:
       limit: 5/15m
       refund-when: not wrongPassword
       ban: 1h, 6h, 24h
+    printing:
+      paths: /api/print
+      key: apiKey
+      limit: 3/month
+      store: jdbc
     tokens:
       key: apiKey
       algorithm: token-bucket

@@ -268,6 +268,22 @@ final class Scenarios {
                     Comparison.CALLS,
                     HOT_KEY.on(Topology.CLUSTER),
                     List.of(OUR_BEAN, Ours.sharded(), LUA)),
+            postgres("one-thread", Work.of(1, 10_000), 1),
+            postgres("many-keys", USUAL, 5),
+            postgres("hot-key", HOT_KEY, 1.5),
+            new Scenario(
+                    "postgres-million",
+                    "PostgreSQL, 64 threads, a million keys",
+                    Comparison.CALLS,
+                    Work.of(64, 1_000_000).on(Topology.POSTGRES),
+                    List.of(Ours.inDatabase("ours", "24h", BEAN))),
+            new Scenario(
+                    "postgres-latency",
+                    "PostgreSQL, HTTP latency at 1,000 requests a second",
+                    Comparison.httpAt(1000),
+                    USUAL.on(Topology.POSTGRES),
+                    List.of(NO_LIMITER, Ours.inDatabase("ours-monthly", "month", FILTER)),
+                    Goal.addedP99Micros(1000)),
             distant(1),
             distant(8),
             distant(64),
@@ -317,6 +333,22 @@ final class Scenarios {
                                         .map(Peer::behindFilter))
                         .toList(),
                 goals);
+    }
+
+    private static Scenario postgres(String name, Work work, double goal) {
+        Contender ours = Ours.inDatabase("ours", "24h", BEAN);
+        List<Contender> all = new ArrayList<>(List.of(ours, Ours.inDatabase("ours-monthly", "month", BEAN)));
+        for (int connections : work.threads() > 1 && work.keys() > 1 ? List.of(4, 12, 32) : List.of(4)) {
+            all.add(Peer.bucket4jOnPostgres(false, connections));
+            all.add(Peer.bucket4jOnPostgres(true, connections));
+        }
+        return new Scenario(
+                "postgres-" + name,
+                "PostgreSQL, threads: " + work.threads() + ", keys: " + work.keys(),
+                Comparison.CALLS,
+                work.on(Topology.POSTGRES),
+                all,
+                Goal.timesBestPeer(goal).onlyFor(ours));
     }
 
     private static Scenario keys(int count) {

@@ -101,11 +101,10 @@ final class StartUpCheck implements SmartInitializingSingleton {
         StoreStatus status = engine.storeStatus();
         return switch (status.type()) {
             case "redis" -> "Rate limits are shared through Redis at " + status.address();
-            case "jdbc" ->
-                settings.properties().store() == RateLimitProperties.StoreType.JDBC
-                        ? "Rate limits are shared through the database at " + status.address()
-                        : "Rate limits with store jdbc are shared through the database at " + status.address()
-                                + ". The others are kept in memory, so they are per instance.";
+            case "jdbc" -> "Rate limits are shared through the database at " + status.address();
+            case "memory+jdbc" ->
+                "Rate limits with store jdbc are shared through the database at " + status.address()
+                        + ". The others are kept in memory, so they are per instance.";
             default -> "Rate limits are shared through Redis and the database at " + status.address();
         };
     }

@@ -245,7 +245,15 @@ public final class Engine implements AutoCloseable {
     }
 
     public StoreStatus storeStatus() {
-        return stores.status();
+        StoreStatus status = stores.status();
+        PolicyRegistry known = policies;
+        boolean partlyInMemory = status.type().equals("jdbc")
+                && known != null
+                && known.all().stream()
+                        .anyMatch(policy -> !policy.definition().distribution().inDatabase());
+        return partlyInMemory
+                ? new StoreStatus("memory+jdbc", status.address(), status.failure(), status.since())
+                : status;
     }
 
     public List<Warning> warnings() {

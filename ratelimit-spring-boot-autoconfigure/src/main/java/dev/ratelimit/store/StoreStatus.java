@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What operators are told about the store.
  *
- * @param type {@code redis}, {@code jdbc}, {@code redis+jdbc} or {@code memory}
+ * @param type {@code redis}, {@code jdbc}, {@code memory}, or two of them as in {@code redis+jdbc}
  * @param address where it is, without credentials
  * @param failure why decisions are falling back, or null while they are not
  * @param since when it last became, or stopped being, degraded
@@ -26,7 +26,7 @@ public record StoreStatus(
     public String name() {
         return switch (type) {
             case "redis" -> "Redis";
-            case "jdbc" -> "The database";
+            case "jdbc", "memory+jdbc" -> "The database";
             default -> "Redis or the database";
         };
     }

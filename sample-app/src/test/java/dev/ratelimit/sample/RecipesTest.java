@@ -88,6 +88,28 @@ class RecipesTest {
         assertThat(summarise(-1)).hasStatus(400);
     }
 
+    @Test
+    void aPaymentThatIsDeliveredTwiceTopsUpOnce() {
+        for (int delivery = 0; delivery < 2; delivery++) {
+            assertThat(mvc.post()
+                            .uri("/payments")
+                            .contentType(APPLICATION_JSON)
+                            .content("{\"id\": \"p1\", \"apiKey\": \"free-key\", \"prints\": 2}"))
+                    .hasStatusOk();
+        }
+        assertThat(IntStream.range(0, 6)
+                        .mapToObj(i -> mvc.post()
+                                .uri("/api/print")
+                                .header("X-API-Key", "free-key")
+                                .exchange()
+                                .getResponse()
+                                .getStatus()))
+                .containsExactly(200, 200, 200, 200, 200, 429);
+        assertThat(mvc.get().uri("/account").header("X-API-Key", "free-key"))
+                .bodyText()
+                .contains("\"credits\":0", "\"used\":3");
+    }
+
     private MvcTestResult search(String apiKey) {
         return mvc.get().uri("/api/search").header("X-API-Key", apiKey).exchange();
     }

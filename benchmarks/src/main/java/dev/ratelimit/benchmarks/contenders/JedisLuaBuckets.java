@@ -22,7 +22,7 @@ final class JedisLuaBuckets implements Buckets {
     private final String prefix;
 
     JedisLuaBuckets(Setup setup) {
-        URI url = URI.create(setup.redisUrl());
+        URI url = URI.create(setup.storeUrl());
         HostAndPort address = new HostAndPort(url.getHost(), url.getPort());
         ConnectionPoolConfig pool = new ConnectionPoolConfig();
         pool.setMaxTotal(CONNECTIONS);

@@ -22,7 +22,7 @@ final class LuaBuckets implements Buckets {
         // Given as text: a script given as a resource is checked for changes, under a lock, at every call.
         script = RedisScript.of(
                 RedisScript.of(new ClassPathResource("token-bucket.lua")).getScriptAsString(), Long.class);
-        RedisURI uri = RedisURI.create(setup.redisUrl());
+        RedisURI uri = RedisURI.create(setup.storeUrl());
         connections = setup.cluster()
                 ? new LettuceConnectionFactory(
                         new RedisClusterConfiguration().clusterNode(uri.getHost(), uri.getPort()))

@@ -1,5 +1,6 @@
 package dev.ratelimit.benchmarks.contenders;
 
+import com.zaxxer.hikari.HikariDataSource;
 import dev.ratelimit.LimitProvider;
 import dev.ratelimit.Limits;
 import dev.ratelimit.benchmarks.contenders.Contender.Admits;
@@ -64,6 +65,21 @@ public final class Ours {
                 EntryPoint.BEAN,
                 Admits.THE_ALLOWANCE,
                 allowance -> Map.of(USER + "limit", allowance + "/" + period.toSeconds() + "s"));
+    }
+
+    /** Under a monthly limit, it also writes the record to bill from. */
+    public static Contender inDatabase(String name, String period, EntryPoint entryPoint) {
+        return new Contender(name, Role.OURS, Admits.THE_ALLOWANCE, setup -> {
+            Map<String, String> properties = common(setup, entryPoint);
+            properties.remove("ratelimit.redis.url");
+            properties.put(USER + "limit", setup.allowance() + "/" + period);
+            properties.put("ratelimit.store", "jdbc");
+            properties.put("ratelimit.jdbc.initialize-schema", "always");
+            // The limiter copies its settings, and never starts it.
+            HikariDataSource pool = new HikariDataSource();
+            pool.setJdbcUrl(setup.storeUrl());
+            return entryPoint.start(Application.withUs(properties).bean("dataSource", pool), setup);
+        });
     }
 
     public static Contender sharded() {
@@ -188,10 +204,10 @@ public final class Ours {
                 "global",
                 "ratelimit.policies.everyone.limit",
                 perPeriod(Setup.AMPLE)));
-        if (setup.redisUrl().isEmpty()) {
+        if (setup.storeUrl().isEmpty()) {
             properties.put("ratelimit.store", "memory");
         } else {
-            properties.put("ratelimit.redis.url", setup.redisUrl());
+            properties.put("ratelimit.redis.url", setup.storeUrl());
         }
         if (entryPoint.matchesPaths()) {
             properties.put(USER + "paths", "/api/**");

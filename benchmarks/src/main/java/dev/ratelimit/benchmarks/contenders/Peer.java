@@ -35,6 +35,14 @@ public enum Peer {
         this.buckets = buckets;
     }
 
+    public static Contender bucket4jOnPostgres(boolean advisoryLocks, int connections) {
+        return new Contender(
+                "bucket4j-" + (advisoryLocks ? "advisory-" : "for-update-") + connections,
+                Role.PEER,
+                Admits.THE_ALLOWANCE,
+                setup -> new PeerLimiter(Bucket4jBuckets.onPostgres(setup, advisoryLocks, connections), setup));
+    }
+
     public Contender called() {
         return contender(this::limiter);
     }

@@ -20,7 +20,7 @@ final class RedissonBuckets implements Buckets {
     RedissonBuckets(Setup setup) {
         Config config = new Config();
         config.useSingleServer()
-                .setAddress(setup.redisUrl())
+                .setAddress(setup.storeUrl())
                 .setConnectionPoolSize(CONNECTIONS)
                 .setConnectionMinimumIdleSize(CONNECTIONS);
         client = Redisson.create(config);

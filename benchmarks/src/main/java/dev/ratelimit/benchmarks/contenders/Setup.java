@@ -9,7 +9,7 @@ import java.time.Duration;
  * @param threeLimits by user, by address and globally, instead of by user alone
  * @param allowance what one user or address may send in a {@link #PERIOD}; the global limit is always {@link #AMPLE}
  */
-public record Setup(String redisUrl, boolean cluster, String namespace, boolean threeLimits, long allowance) {
+public record Setup(String storeUrl, boolean cluster, String namespace, boolean threeLimits, long allowance) {
 
     /** Long enough that a spent key stays spent. */
     public static final Duration PERIOD = Duration.ofDays(1);

@@ -29,6 +29,7 @@ final class CorrectnessCheck {
         FailedCheck.unless(
                 contender.role() == Contender.Role.BASELINE
                         || redis.work().topology() == Work.Topology.NONE
+                        || redis.primaries().isEmpty()
                         || redis.keys() >= limits,
                 "Redis holds " + redis.keys() + " keys for " + limits + " limits");
     }
@@ -44,6 +45,6 @@ final class CorrectnessCheck {
     }
 
     static void requireNoFallbacks(long count) {
-        FailedCheck.unless(count == 0, count + " decisions were made without Redis");
+        FailedCheck.unless(count == 0, count + " decisions were made without the store");
     }
 }

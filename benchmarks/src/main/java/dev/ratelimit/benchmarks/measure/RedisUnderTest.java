@@ -1,6 +1,7 @@
 package dev.ratelimit.benchmarks.measure;
 
 import dev.ratelimit.benchmarks.contenders.Setup;
+import dev.ratelimit.testservers.DatabaseServer;
 import dev.ratelimit.testservers.Link;
 import dev.ratelimit.testservers.RedisCluster;
 import dev.ratelimit.testservers.RedisServer;
@@ -20,6 +21,10 @@ record RedisUnderTest(Work work, String url, List<RedisServer> primaries, Runnab
             // Under full load a node can be slow to answer, and no failover is wanted here.
             RedisCluster cluster = RedisCluster.start("--cluster-node-timeout", "15000");
             return new RedisUnderTest(work, cluster.url(), cluster.primaries(), cluster::close);
+        }
+        if (work.topology() == Work.Topology.POSTGRES) {
+            DatabaseServer database = DatabaseServer.start("postgresql");
+            return new RedisUnderTest(work, database.createDatabase(), List.of(), database::close);
         }
         RedisServer server = RedisServer.start();
         if (work.topology() != Work.Topology.DISTANT) {

@@ -61,8 +61,10 @@ final class RunningContender implements AutoCloseable {
             row.add(Figure.P50, result.latencyMicros(0.5));
             row.add(Figure.P99, result.latencyMicros(0.99));
         }
-        row.add(Figure.REDIS_CPU, (redis.cpuMicros() - cpuMicros) / result.requests());
-        row.add(Figure.SCRIPT_CALLS, (double) (redis.scriptCalls() - scriptCalls) / result.requests());
+        if (!redis.primaries().isEmpty()) {
+            row.add(Figure.REDIS_CPU, (redis.cpuMicros() - cpuMicros) / result.requests());
+            row.add(Figure.SCRIPT_CALLS, (double) (redis.scriptCalls() - scriptCalls) / result.requests());
+        }
         row.add(Figure.RATE, result.rate());
         CorrectnessCheck.requireNoFallbacks(generator.limiter().fallbacks() - fallbacks);
     }

@@ -15,7 +15,9 @@ public record Work(int threads, int keys, boolean threeLimits, boolean flood, bo
         SINGLE,
         CLUSTER,
         /** One server, a millisecond's round trip away. */
-        DISTANT
+        DISTANT,
+        /** No Redis: one PostgreSQL with its default durability. */
+        POSTGRES
     }
 
     public static Work of(int threads, int keys) {

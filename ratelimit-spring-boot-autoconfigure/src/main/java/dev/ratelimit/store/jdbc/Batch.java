@@ -42,10 +42,8 @@ final class Batch {
                 .map(each -> counters.decide(each.charges, order::incrementAndGet))
                 .toList();
         counters.putCounters();
-        if (transaction.hasChanges() || counters.hasUsage()) {
+        if (transaction.hasChanges()) {
             record(transaction);
-            transaction.save();
-            counters.saveUsage();
         }
         return this;
     }

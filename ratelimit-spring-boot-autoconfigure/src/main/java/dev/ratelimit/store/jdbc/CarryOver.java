@@ -53,8 +53,6 @@ record CarryOver(SharedStore former, Worker worker) {
             var unused = counters.decide(List.of(new Charge(Action.SETTLE, limit, charge.state(), missing)), () -> 0);
             counters.putCounters();
             transaction.putNumber(carried, look.used(), look.resetAt());
-            transaction.save();
-            counters.saveUsage();
         }
         return true;
     }

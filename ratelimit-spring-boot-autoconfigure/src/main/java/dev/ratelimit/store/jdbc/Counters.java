@@ -33,7 +33,7 @@ final class Counters extends Bookkeeper {
 
     Counters(Transaction transaction) {
         this.transaction = transaction;
-        this.usage = new UsageTable(transaction);
+        this.usage = transaction.usage;
     }
 
     static String creditsId(Transaction transaction, Accounts.Id account) {
@@ -97,7 +97,7 @@ final class Counters extends Bookkeeper {
         });
     }
 
-    /** Hands the changed counters to the transaction. Call {@link #saveUsage} once that has saved them. */
+    /** Hands the changed counters to the transaction. */
     void putCounters() {
         charged.forEach((id, limit) -> {
             CounterState counter = requireNonNull(counters.get(id));
@@ -113,15 +113,6 @@ final class Counters extends Bookkeeper {
                         (Math.max(transaction.now(), counter.expiresAt(limit, transaction.now())) / step + 2) * step);
             }
         });
-    }
-
-    boolean hasUsage() {
-        return usage.hasChanges();
-    }
-
-    /** The counters' locks guard their rows of usage too. */
-    void saveUsage() {
-        usage.save();
     }
 
     @Override

@@ -2,9 +2,6 @@ package dev.ratelimit.store.jdbc;
 
 import java.sql.PreparedStatement;
 import java.util.List;
-import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.ArgumentPreparedStatementSetter;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.core.PreparedStatementCreator;
@@ -17,10 +14,6 @@ enum Dialect {
 
     /** The database ends a transaction that is idle for so long, so that an instance which has vanished holds no lock. */
     private static final int IDLE_SECONDS = 5;
-
-    private static final String USAGE_COLUMNS =
-            "id, application, policy, key_digest, caller, period_unit, period_start, period_end, allowance, used, credits";
-    private static final String USAGE_VALUES = "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
     /** Where the schema is, on the class path. */
     final String script;
@@ -64,42 +57,27 @@ enum Dialect {
         };
     }
 
-    /** Inserts a row of usage, or adds to the one with its id. */
-    String addUsage() {
-        String insert = "INSERT INTO ratelimit_usage (" + USAGE_COLUMNS + ") " + USAGE_VALUES;
+    /**
+     * Has the database end a wait for a lock after so many seconds, and an idle transaction too. Returns the statements
+     * that restore the connection's settings.
+     */
+    List<String> setTimeouts(JdbcTemplate jdbc, int seconds) {
+        String idle = "idle_in_transaction_session_timeout";
         return switch (this) {
-            case POSTGRESQL -> insert + " ON CONFLICT (id) DO UPDATE SET " + sums(column -> "EXCLUDED." + column);
-            case MYSQL -> insert + " ON DUPLICATE KEY UPDATE " + sums(column -> "VALUES(" + column + ")");
-            case H2 ->
-                "MERGE INTO ratelimit_usage USING (" + USAGE_VALUES + ") AS added (" + USAGE_COLUMNS
-                        + ") ON ratelimit_usage.id = added.id"
-                        + " WHEN MATCHED THEN UPDATE SET " + sums(column -> "added." + column)
-                        + " WHEN NOT MATCHED THEN INSERT (" + USAGE_COLUMNS + ") VALUES (added."
-                        + USAGE_COLUMNS.replace(", ", ", added.") + ")";
+            case POSTGRESQL ->
+                List.of(set(jdbc, "statement_timeout", seconds * 1_000), set(jdbc, idle, IDLE_SECONDS * 1_000));
+            case MYSQL ->
+                List.of(set(jdbc, "innodb_lock_wait_timeout", seconds), set(jdbc, "wait_timeout", IDLE_SECONDS));
+            case H2 -> List.of();
         };
     }
 
-    private static String sums(UnaryOperator<String> added) {
-        return "caller = COALESCE(NULLIF(%s, ratelimit_usage.key_digest), ratelimit_usage.caller), allowance = COALESCE(%s, ratelimit_usage.allowance), used = ratelimit_usage.used + %s, credits = ratelimit_usage.credits + %s"
-                .formatted(Stream.of("caller", "allowance", "used", "credits")
-                        .map(added)
-                        .toArray());
-    }
-
-    /** Sets the idle timeout for one connection, and returns the statement that restores it. */
-    @Nullable
-    String limitIdleTime(JdbcTemplate jdbc) {
-        if (this == H2) {
-            return null;
-        }
-        boolean postgres = this == POSTGRESQL;
-        String set = postgres ? "SET idle_in_transaction_session_timeout = " : "SET SESSION wait_timeout = ";
-        Long before = jdbc.queryForObject(
-                postgres
-                        ? "SELECT CAST(setting AS BIGINT) FROM pg_settings WHERE name = 'idle_in_transaction_session_timeout'"
-                        : "SELECT @@wait_timeout",
-                Long.class);
-        jdbc.execute(set + (postgres ? IDLE_SECONDS * 1_000 : IDLE_SECONDS));
-        return set + before;
+    private String set(JdbcTemplate jdbc, String name, int value) {
+        String read = this == MYSQL
+                ? "SELECT @@" + name
+                : "SELECT CAST(setting AS BIGINT) FROM pg_settings WHERE name = '" + name + "'";
+        Long before = jdbc.queryForObject(read, Long.class);
+        jdbc.execute("SET SESSION " + name + " = " + value);
+        return "SET SESSION " + name + " = " + before;
     }
 }

@@ -29,6 +29,6 @@ record JdbcAccounts(JdbcStore store) implements Accounts {
 
     @Override
     public List<PastUsage> history(Id account) {
-        return store.run(transaction -> new UsageTable(transaction).history(account));
+        return store.run(transaction -> transaction.usage.history(account));
     }
 }

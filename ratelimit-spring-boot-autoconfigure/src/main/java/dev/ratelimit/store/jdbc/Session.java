@@ -3,7 +3,6 @@ package dev.ratelimit.store.jdbc;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.dao.DataAccessException;
@@ -30,7 +29,7 @@ final class Session implements AutoCloseable {
     private final int formerIsolation;
     private final int formerTimeout;
     private final boolean formerAutoCommit;
-    private @Nullable String restoreIdleTime;
+    private List<String> restoreTimeouts = List.of();
 
     /** Whoever has opened the connection closes it, after the session. */
     Session(Connection connection) throws SQLException {
@@ -45,15 +44,14 @@ final class Session implements AutoCloseable {
     }
 
     void prepare(JdbcStore.Options options) throws SQLException {
-        // The statement's timeout comes first, so that a database which answers is not left working on it.
+        // The database's timeout comes first, so that a database which answers is not left working on it.
         int seconds = (int) options.deadline().toSeconds() + 2;
         connection.setAutoCommit(true);
         connection.setNetworkTimeout(Runnable::run, LONGEST_SCRIPT_MILLIS);
         connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
         checkSchema(options.createsSchema().test(address));
-        jdbc.setQueryTimeout(seconds);
         connection.setNetworkTimeout(Runnable::run, (seconds + 1) * 1_000);
-        restoreIdleTime = dialect.limitIdleTime(jdbc);
+        restoreTimeouts = dialect.setTimeouts(jdbc, seconds);
         connection.setAutoCommit(false);
     }
 
@@ -105,7 +103,7 @@ final class Session implements AutoCloseable {
                 connection.rollback();
             }
             connection.setAutoCommit(true);
-            Optional.ofNullable(restoreIdleTime).ifPresent(jdbc::execute);
+            restoreTimeouts.forEach(jdbc::execute);
             connection.setTransactionIsolation(formerIsolation);
             connection.setNetworkTimeout(Runnable::run, formerTimeout);
             connection.setAutoCommit(formerAutoCommit);

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
 
@@ -22,12 +23,15 @@ public final class Transaction {
 
     public static final long FOR_EVER = Long.MAX_VALUE;
 
+    private static final List<String> COLUMNS = List.of("id varchar", "content bytea", "expires_at int8");
+
     @SuppressWarnings("ArrayRecordComponent") // Rows are never compared.
     private record Row(byte[] content, long expiresAt) {}
 
     final JdbcTemplate jdbc;
     final Dialect dialect;
     final String application;
+    final UsageTable usage = new UsageTable(this);
     private final DatabaseClock clock;
     private final Set<String> asked = new HashSet<>();
     private final Map<String, Row> stored = new HashMap<>();
@@ -92,17 +96,27 @@ public final class Transaction {
     }
 
     boolean hasChanges() {
-        return !changed.isEmpty();
+        return !changed.isEmpty() || usage.hasChanges();
     }
 
+    /** The rows of usage come last, since their counters' locks guard them. Only the commit may follow. */
     void save() {
-        List<Object[]> updated = new ArrayList<>();
-        List<Object[]> inserted = new ArrayList<>();
+        List<@Nullable Object[]> updated = new ArrayList<>();
+        List<@Nullable Object[]> inserted = new ArrayList<>();
         changed.forEach((id, row) ->
-                (stored.containsKey(id) ? updated : inserted).add(new Object[] {row.content, row.expiresAt, id}));
-        jdbc.batchUpdate("UPDATE ratelimit_state SET content = ?, expires_at = ? WHERE id = ?", updated);
-        jdbc.batchUpdate("INSERT INTO ratelimit_state (content, expires_at, id) VALUES (?, ?, ?)", inserted);
-        stored.putAll(changed);
-        changed.clear();
+                (stored.containsKey(id) ? updated : inserted).add(new Object[] {id, row.content, row.expiresAt}));
+        List<Insert> inserts = Stream.of(
+                        new Insert(
+                                "ratelimit_state",
+                                COLUMNS,
+                                "content = new.content, expires_at = new.expires_at",
+                                updated),
+                        new Insert("ratelimit_state", COLUMNS, null, inserted),
+                        usage.additions())
+                .filter(insert -> !insert.rows().isEmpty())
+                .toList();
+        if (!inserts.isEmpty()) {
+            Insert.runLast(inserts, jdbc, dialect);
+        }
     }
 }

@@ -9,7 +9,6 @@ import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.store.Accounts;
 import dev.ratelimit.store.Bookkeeper;
 import dev.ratelimit.store.Ticker;
-import java.sql.Types;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -17,14 +16,32 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.RowCallbackHandler;
-import org.springframework.jdbc.core.SqlParameterValue;
 
 /** One transaction's view of {@code ratelimit_usage}, which billing jobs read. */
 final class UsageTable {
 
     /** A database may refuse to store these. */
     private static final Pattern UNSTORABLE = Pattern.compile("[\\p{Cc}\\p{Cs}]");
+
+    private static final List<String> COLUMNS = List.of(
+            "id varchar",
+            "application varchar",
+            "policy varchar",
+            "key_digest varchar",
+            "caller varchar",
+            "period_unit varchar",
+            "period_start timestamp",
+            "period_end timestamp",
+            "allowance int8",
+            "used int8",
+            "credits int8");
+    private static final String UPDATE = """
+caller = COALESCE(NULLIF(new.caller, ratelimit_usage.key_digest), ratelimit_usage.caller),
+allowance = COALESCE(new.allowance, ratelimit_usage.allowance),
+used = ratelimit_usage.used + new.used,
+credits = ratelimit_usage.credits + new.credits""";
 
     private record Addition(Bookkeeper.Period period, long used, long credits) {}
 
@@ -68,22 +85,24 @@ final class UsageTable {
         return !additions.isEmpty();
     }
 
-    void save() {
-        transaction.jdbc.batchUpdate(
-                transaction.dialect.addUsage(),
+    Insert additions() {
+        return new Insert(
+                "ratelimit_usage",
+                COLUMNS,
+                UPDATE,
                 additions.entrySet().stream()
                         .map(each -> values(each.getKey(), each.getValue()))
                         .toList());
     }
 
-    private Object[] values(String id, Addition addition) {
+    private @Nullable Object[] values(String id, Addition addition) {
         Bookkeeper.Period period = addition.period;
         Limit limit = period.limit();
         ClientKey caller = period.caller();
         boolean readable = requireNonNull(limit.billing()).showsKeys()
                 && caller.isPlain()
                 && !UNSTORABLE.matcher(caller.text()).find();
-        return new Object[] {
+        return new @Nullable Object[] {
             id,
             transaction.application,
             period.account().policy(),
@@ -92,7 +111,7 @@ final class UsageTable {
             limit.periodName(),
             utc(period.start()),
             utc(period.end()),
-            new SqlParameterValue(Types.BIGINT, limit.renewal().guessed() ? null : limit.count()),
+            limit.renewal().guessed() ? null : limit.count(),
             addition.used,
             addition.credits
         };

@@ -26,6 +26,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import javax.sql.DataSource;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.dao.ConcurrencyFailureException;
@@ -36,6 +38,8 @@ import org.springframework.dao.DuplicateKeyException;
  * is busy share its next transaction. Other work takes turns with them.
  */
 final class Worker {
+
+    private static final Log log = LogFactory.getLog(JdbcStore.class);
 
     private static final int MOST_CHARGES = 256;
     private static final int MOST_WAITING = 50_000;
@@ -166,6 +170,9 @@ final class Worker {
             } catch (SQLException | RuntimeException | Error failure) {
                 if (failure instanceof UnfitDatabaseException unfit && started.completeExceptionally(unfit)) {
                     return;
+                }
+                if (!status.degraded()) {
+                    log.debug("The rate limiter's connection to the database has failed", failure);
                 }
                 String reason = String.valueOf(NestedExceptionUtils.getMostSpecificCause(failure)
                                 .getMessage())

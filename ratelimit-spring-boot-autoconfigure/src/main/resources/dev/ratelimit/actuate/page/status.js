@@ -22,10 +22,11 @@ export function renderStatus() {
   $('scope').hidden = instances.length < 2 && showsFleet();
 }
 
-const STORE_NAMES = { redis: 'Redis', jdbc: 'Database', 'redis+jdbc': 'Redis and database' };
+const STORE_NAMES = { redis: 'Redis', jdbc: 'Database', 'memory+jdbc': 'Database', 'redis+jdbc': 'Redis and database' };
 
 function storeBadge({ type, address, degraded, since }) {
   if (type === 'memory') return badge('quiet', 'In memory: limits are per instance');
+  if (type === 'memory+jdbc' && !degraded) return badge('quiet', 'In memory: limits are per instance, but for those in the database');
   return badge(degraded ? 'bad' : 'good', `● ${STORE_NAMES[type]} ${address} ${degraded ? 'down' : 'up'} for ${timeSince(since)}`);
 }
 
