@@ -11,7 +11,7 @@
 
   <groupId>dev.ratelimit</groupId>
   <artifactId>ratelimit-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <name>ratelimit</name>
   <description>Rate limits for Spring Boot, shared by all instances through Redis</description>
@@ -26,6 +26,7 @@
 
   <properties>
     <java.version>17</java.version>
+    <spring-ai.version>2.0.2</spring-ai.version>
     <!-- Only sample-app has something to run. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
     <!-- Tests are short-lived: the quick compiler alone finishes them sooner. -->

@@ -5,7 +5,7 @@
   <parent>
     <groupId>dev.ratelimit</groupId>
     <artifactId>ratelimit-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>ratelimit-spring-boot-autoconfigure</artifactId>
@@ -105,6 +105,12 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-sql</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.ai</groupId>
+      <artifactId>spring-ai-client-chat</artifactId>
+      <version>${spring-ai.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>

@@ -30,11 +30,13 @@
     <module>coroutines</module>
     <module>chat</module>
     <module>back-office</module>
+    <module>models</module>
   </modules>
 
   <properties>
     <java.version>17</java.version>
     <springdoc.version>2.8.17</springdoc.version>
+    <spring-ai.version>1.1.6</spring-ai.version>
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
   </properties>
 
@@ -43,7 +45,7 @@
       <dependency>
         <groupId>dev.ratelimit</groupId>
         <artifactId>ratelimit-spring-boot-starter</artifactId>
-        <version>0.1.0-SNAPSHOT</version>
+        <version>0.3.0</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

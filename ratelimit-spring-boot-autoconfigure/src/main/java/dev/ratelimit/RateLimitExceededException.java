@@ -13,6 +13,20 @@ public class RateLimitExceededException extends RuntimeException {
         this.decision = decision;
     }
 
+    /** It says when to return, since a model is shown a tool's exception by its message. */
+    @Override
+    public String getMessage() {
+        // The decision is not serialised.
+        return super.getMessage()
+                + (decision == null
+                        ? ""
+                        : decision.retryAfter()
+                                .map(wait -> ". Try again in "
+                                        + Math.max(1, wait.plusMillis(999).toSeconds()) + " seconds.")
+                                .orElse(
+                                        ". Waiting will not help: it can never fit the limit, or the caller is blocked."));
+    }
+
     public Decision getDecision() {
         return decision;
     }

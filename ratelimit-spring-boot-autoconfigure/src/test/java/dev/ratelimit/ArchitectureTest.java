@@ -59,6 +59,18 @@ class ArchitectureTest {
             layer("web.reactive", "", "aop", "config", "engine", "expression", "key", "policy", "security", "web"),
             layer("web.gateway", "", "config", "engine", "expression", "key", "web", "web.reactive"),
             layer("web.client", "", "aop", "client", "config", "engine", "expression", "key", "policy", "store"),
+            layer(
+                    "integration.ai",
+                    "",
+                    "aop",
+                    "client",
+                    "config",
+                    "engine",
+                    "expression",
+                    "key",
+                    "policy",
+                    "store",
+                    "web.client"),
             layer("integration.async", "aop", "expression"),
             layer("integration.kafka", "", "aop", "config", "engine", "store"),
             layer("integration.socket", "aop", "engine", "expression", "key"),
@@ -115,6 +127,7 @@ class ArchitectureTest {
         confined("io.netty..", "..config", "..web.reactive");
         confined("redis.clients..", "..store.redis", "..config");
         confined("org.springframework.jdbc..", "..store.jdbc");
+        confined("org.springframework.ai..", "..integration.ai", "dev.ratelimit.client");
         confined("com.zaxxer..", "..config");
         confined("org.springdoc..", "..openapi");
         confined("io.micrometer.core..", "..actuate");

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.expression.ExpressionRoot;
 import java.lang.reflect.Method;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.util.function.SingletonSupplier;
@@ -17,12 +18,22 @@ public final class Callers {
     private static final ThreadLocal<Caller> BOUND = new ThreadLocal<>();
 
     private final SingletonSupplier<ServletRequests> servletRequests;
+    private final SingletonSupplier<List<Carrier>> carriers;
 
     /** The servlet stack's bean. Spring carries its requests across threads, and so does an application's own code. */
     @FunctionalInterface
     public interface ServletRequests {
 
         /** Null outside a request. */
+        @Nullable
+        Caller current();
+    }
+
+    /** A bean that knows the caller on the threads of another framework. */
+    @FunctionalInterface
+    public interface Carrier {
+
+        /** Null on any other thread. */
         @Nullable
         Caller current();
     }
@@ -38,6 +49,8 @@ public final class Callers {
     public Callers(BeanFactory beans) {
         servletRequests = SingletonSupplier.of(
                 () -> beans.getBeanProvider(ServletRequests.class).getIfAvailable(() -> () -> null));
+        carriers = SingletonSupplier.of(
+                () -> beans.getBeanProvider(Carrier.class).stream().toList());
     }
 
     public static @Nullable Caller bound() {
@@ -73,12 +86,21 @@ public final class Callers {
         Caller bound = bound();
         Caller request = servletRequest();
         boolean answers = request != null && (bound == null || (called != null && request.isHandledBy(called)));
-        return requireNonNullElse(answers ? request : bound, UNKNOWN);
+        Caller found = answers ? request : bound;
+        for (int i = 0; found == null && i < carriers.obtain().size(); i++) {
+            found = carriers.obtain().get(i).current();
+        }
+        return requireNonNullElse(found, UNKNOWN);
+    }
+
+    /** The calling thread's. */
+    public Caller current() {
+        return of(null);
     }
 
     /** The calling thread's request and user, for expressions. */
     public ExpressionRoot root() {
-        Caller caller = of(null);
+        Caller caller = current();
         return new ExpressionRoot(caller.facts(), caller::identity);
     }
 }

@@ -5,6 +5,8 @@ import dev.ratelimit.aop.MethodLimits;
 import dev.ratelimit.aop.MethodLimitsSource;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.PolicyRegistry;
+import dev.ratelimit.expression.Expression;
+import dev.ratelimit.expression.ExpressionKind;
 import dev.ratelimit.policy.Names;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -82,6 +84,12 @@ public final class ConfiguredPolicies implements MethodLimitsSource {
         if (route != null) {
             ExpressionReader.checkVariables(
                     declared, policy, List.of(), "A policy with paths is applied before any method is called.");
+            Expression cost = policy.expressions().get(ExpressionKind.COST);
+            declared.refuseIf(
+                    cost != null && (cost.uses("inputTokens") || cost.uses("outputTokens")),
+                    "cost",
+                    cost,
+                    "A request has no tokens, so it would be free. Remove paths, and name the policy in ChatRateLimiter.advisor.");
             routes.add(route);
         }
     }

@@ -13,6 +13,7 @@ import dev.ratelimit.store.Receipt;
 import dev.ratelimit.store.RefusalCache;
 import dev.ratelimit.store.Store;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -55,6 +56,7 @@ final class Acquisition {
     private List<Charge> charges = List.of();
     private int refundsBefore;
     private long askedAt = LatencySampler.UNTIMED;
+    private @Nullable PauseCheck pauseCheck;
     private @Nullable Wait wait;
     private @Nullable Decision decision;
 
@@ -77,6 +79,11 @@ final class Acquisition {
         this.maxWait = maxWait;
         this.contested = contested;
         this.corrected = corrected;
+    }
+
+    Acquisition unlessPaused(@Nullable PauseCheck check) {
+        pauseCheck = check;
+        return this;
     }
 
     /** Takes over a blocking call's one charge, which the store has refused. */
@@ -212,9 +219,10 @@ final class Acquisition {
         return parts.store.apply(charges, result == null);
     }
 
-    /** The charges of the enforced holds, in order, and then the looks at stored bans. */
+    /** The charges of the enforced holds, in order, then the looks at stored bans, and last any at a pause. */
     private List<Charge> charges(Action action) {
         if (holds.size() == 1
+                && pauseCheck == null
                 && holds.get(0).size() == 1
                 && !holds.get(0).isShadow()
                 && !parts.bans.mustAskStore(holds.get(0))) {
@@ -230,6 +238,9 @@ final class Acquisition {
             if (parts.bans.mustAskStore(hold)) {
                 all.add(parts.bans.check(hold.request(), action));
             }
+        }
+        if (pauseCheck != null && action == Action.TAKE) {
+            all.add(pauseCheck.charge());
         }
         return all;
     }
@@ -253,6 +264,12 @@ final class Acquisition {
             }
         } else {
             parts.store.giveBack(receipts);
+        }
+        if (pauseCheck != null && !receipts.get(receipts.size() - 1).fits()) {
+            finish(UncountedDecision.paused(
+                    pauseCheck.policy(),
+                    Duration.of(receipts.get(receipts.size() - 1).retryIn(), ChronoUnit.MICROS)));
+            return;
         }
         if (wait == null && Wait.isPossible(receipts, contested)) {
             wait = new Wait(parts.queues.of(reservation, result == null), contested);

@@ -2,8 +2,6 @@ package dev.ratelimit.engine;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitEvent;
-import dev.ratelimit.expression.ExpressionRoot;
-import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.store.Accounts;
 import dev.ratelimit.store.KeyStates;
@@ -14,13 +12,11 @@ import dev.ratelimit.store.StoreStatus;
 import dev.ratelimit.store.ThreadScheduler;
 import dev.ratelimit.store.Ticker;
 import dev.ratelimit.store.Warning;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
@@ -124,30 +120,26 @@ public final class Engine implements AutoCloseable {
         stores.maintain();
     }
 
-    /** Charges one policy for a key that code has named. Of its expressions only {@code plan} applies. It blocks. */
-    public Decision acquire(Policy policy, ClientKey key, long cost, Duration maxWait) {
-        return acquire(
-                policy.request(key, cost, ExpressionRoot.empty(), keyStates), TimeUnit.MICROSECONDS.convert(maxWait));
-    }
-
     Decision acquire(PermitRequest request, long maxWait) {
         return observed(BlockingCall.decide(this, request, maxWait));
     }
 
-    Decision acquireAll(List<PermitRequest> requests) {
-        return new Reservation(this).acquire(requests, null);
+    /** Takes all or nothing, and blocks. {@code maxWait} is in microseconds, and bounds the policies' own. */
+    public Decision acquireAll(List<PermitRequest> requests, long maxWait, @Nullable PauseCheck pause) {
+        return observed(new Acquisition(parts, new Reservation(this), requests, maxWait, null, List.of())
+                .unlessPaused(pause)
+                .decide());
     }
 
-    /** Charges one policy without blocking. Cancelling the result ends the wait, and gives back what was charged. */
-    public CompletableFuture<Decision> acquireAsync(Policy policy, ClientKey key, long cost, Duration maxWait) {
-        return acquireAsync(
-                policy.request(key, cost, ExpressionRoot.empty(), keyStates), TimeUnit.MICROSECONDS.convert(maxWait));
-    }
-
-    /** Completes on the caller's thread, or on one for callbacks. */
-    CompletableFuture<Decision> acquireAsync(PermitRequest request, long maxWait) {
+    /**
+     * The same without blocking. It completes on the caller's thread, or on one for callbacks. Cancelling the result ends the
+     * wait, and gives back what was charged.
+     */
+    public CompletableFuture<Decision> acquireAllAsync(
+            List<PermitRequest> requests, long maxWait, @Nullable PauseCheck pause) {
         Reservation reservation = new Reservation(this);
-        Acquisition acquisition = new Acquisition(parts, reservation, List.of(request), maxWait, null, List.of());
+        Acquisition acquisition =
+                new Acquisition(parts, reservation, requests, maxWait, null, List.of()).unlessPaused(pause);
         CompletableFuture<Decision> pending = acquisition.decideAsync();
         if (pending.isDone()) {
             return pending;

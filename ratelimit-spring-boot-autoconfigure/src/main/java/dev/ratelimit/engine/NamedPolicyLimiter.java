@@ -71,7 +71,7 @@ public final class NamedPolicyLimiter implements RateLimiter {
         PermitRequest request = request(policy, key, cost);
         return request == null
                 ? completedFuture(UncountedDecision.unlimited(policy))
-                : engine.acquireAsync(request, Long.MAX_VALUE);
+                : engine.acquireAllAsync(List.of(request), Long.MAX_VALUE, null);
     }
 
     @Override
@@ -87,7 +87,9 @@ public final class NamedPolicyLimiter implements RateLimiter {
                 request.addTo(requests, (one, other) -> Math.min(one, Long.MAX_VALUE - other) + other);
             }
         }
-        return requests.isEmpty() ? UncountedDecision.unlimited(permits[0].policy()) : engine.acquireAll(requests);
+        return requests.isEmpty()
+                ? UncountedDecision.unlimited(permits[0].policy())
+                : engine.acquireAll(requests, Long.MAX_VALUE, null);
     }
 
     @Override

@@ -218,7 +218,7 @@ public final class Policy {
 
     /** The same for a key that code has named. */
     @Nullable
-    PermitRequest requestForNamed(@Nullable ClientKey named, long given, ExpressionRoot root, KeyStates states) {
+    public PermitRequest requestForNamed(@Nullable ClientKey named, long given, ExpressionRoot root, KeyStates states) {
         ClientKey caller = mode() == Mode.OFF ? null : orDefault(named, root);
         if (caller == null) {
             return null;
@@ -228,7 +228,7 @@ public final class Policy {
     }
 
     /** For this key and cost, under the key's plan, whatever the policy's mode. */
-    PermitRequest request(ClientKey caller, long amount, ExpressionRoot root, KeyStates states) {
+    public PermitRequest request(ClientKey caller, long amount, ExpressionRoot root, KeyStates states) {
         return request(caller, amount, root, PermitRequest.Basis.NAMED, false, states);
     }
 
@@ -254,10 +254,13 @@ public final class Policy {
                 basis);
     }
 
-    /** Negative if there is none, and the policy is in shadow mode. */
-    private long costOf(ClientKey caller, ExpressionRoot root) {
+    /** Negative if there is none, and the policy is in shadow mode. A price of tokens is rounded up. */
+    public long costOf(ClientKey caller, ExpressionRoot root) {
         Object value = evaluate(cost, root, caller);
-        long amount = cost == null ? 1 : Costs.of(value);
+        long amount = cost == null
+                ? root.defaultCost()
+                : Costs.of(
+                        root.isModelCall() && value instanceof Number price ? Math.ceil(price.doubleValue()) : value);
         if (amount < 0) {
             failIfEnforced(
                     value instanceof BeanFailure failure

@@ -181,6 +181,11 @@ public final class Reservation extends CountedDecision {
         }
     }
 
+    /** Whether time has passed since the store's last answer. */
+    public boolean hasWaitedForBookedTurn() {
+        return figures().stream().anyMatch(status -> status.receipt().delay() > 0);
+    }
+
     /** Whether anything is left to do at the end: a slot to release, or a refund to consider. */
     public synchronized boolean awaitsEnd() {
         for (int i = 0; i < held.size(); i++) {

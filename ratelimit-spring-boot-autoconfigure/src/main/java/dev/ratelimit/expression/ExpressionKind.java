@@ -6,7 +6,7 @@ import java.util.List;
 public enum ExpressionKind {
     KEY,
     WHEN("key", "unknownPassword"),
-    COST("key"),
+    COST("key", "inputTokens", "outputTokens", "model"),
     PLAN("key"),
     PRIORITY("key"),
     REFUND_WHEN("key", "status", "authenticated", "wrongPassword");

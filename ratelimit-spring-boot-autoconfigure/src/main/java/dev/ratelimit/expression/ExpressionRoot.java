@@ -28,6 +28,7 @@ public final class ExpressionRoot {
     private @Nullable Identity identity;
     private boolean identified;
     private @Nullable String key;
+    private @Nullable Tokens tokens;
     private Outcome outcome = Outcome.NONE;
 
     public ExpressionRoot(@Nullable RequestFacts facts, Supplier<@Nullable Identity> identities) {
@@ -146,6 +147,31 @@ public final class ExpressionRoot {
 
     public boolean isWrongPassword() {
         return outcome.wrongPassword();
+    }
+
+    public long getInputTokens() {
+        return tokens == null ? 0 : tokens.input();
+    }
+
+    public long getOutputTokens() {
+        return tokens == null ? 0 : tokens.output();
+    }
+
+    public String getModel() {
+        return tokens == null ? "" : tokens.model();
+    }
+
+    public boolean isModelCall() {
+        return tokens != null;
+    }
+
+    /** For a policy that sets no {@code cost}. */
+    public long defaultCost() {
+        return tokens == null ? 1 : tokens.input() + tokens.output();
+    }
+
+    public void useTokens(Tokens size) {
+        tokens = size;
     }
 
     private @Nullable Identity identity() {

@@ -167,9 +167,9 @@ class BansTest {
                 app.bean(Engine.class).bans().list().all().forEach(tiny.bans().list()::learn);
 
                 assertThat(tiny.bans().list().all()).isEmpty();
-                assertThat(tiny.acquire(policy, policy.keyNamed(key, 64), 1, Duration.ZERO))
+                assertThat(Charging.acquire(tiny, policy, policy.keyNamed(key, 64), 1, Duration.ZERO))
                         .matches(decision -> ((CountedDecision) decision).isBanned());
-                assertThat(tiny.acquire(policy, policy.keyNamed(key + "-other", 64), 1, Duration.ZERO)
+                assertThat(Charging.acquire(tiny, policy, policy.keyNamed(key + "-other", 64), 1, Duration.ZERO)
                                 .allowed())
                         .isTrue();
             }

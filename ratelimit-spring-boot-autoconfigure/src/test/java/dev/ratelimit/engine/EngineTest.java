@@ -291,7 +291,7 @@ class EngineTest {
     void aWaitLongerThanTheMostIsRefusedWithoutWaiting() {
         Policy policy = Policies.of("1/h").maxWait(600_000).build();
         decide(policy, null, 1);
-        assertThat(engine.acquireAsync(request(policy, null, 1), Long.MAX_VALUE))
+        assertThat(engine.acquireAllAsync(List.of(request(policy, null, 1)), Long.MAX_VALUE, null))
                 .succeedsWithin(Duration.ofSeconds(30))
                 .matches(reservation -> !reservation.allowed());
     }
@@ -322,7 +322,8 @@ class EngineTest {
     void aWaiterGetsTheSlotThatAnotherReleases() {
         Policy policy = Policies.of("unlimited").concurrency(1).maxWait(30_000).build();
         Decision running = decide(policy, null, 1);
-        CompletableFuture<Decision> waiting = engine.acquireAsync(request(policy, null, 1), Long.MAX_VALUE);
+        CompletableFuture<Decision> waiting =
+                engine.acquireAllAsync(List.of(request(policy, null, 1)), Long.MAX_VALUE, null);
         assertThat(remaining(policy)).isZero();
         assertThat(waiting).isNotDone();
         running.release();

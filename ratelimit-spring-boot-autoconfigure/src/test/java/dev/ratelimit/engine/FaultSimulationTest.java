@@ -168,7 +168,8 @@ class FaultSimulationTest {
     private void ask(int instance, Policy policy, ClientKey key, Consumer<Decision> then) {
         Engine engine = engines.get(instance);
         inFlight.incrementAndGet();
-        var unused = engine.acquireAsync(policy, key, 1, Duration.ZERO).thenAccept(then);
+        var unused =
+                Charging.acquireAsync(engine, policy, key, 1, Duration.ZERO).thenAccept(then);
     }
 
     /** What Redis holds, read under a far larger count so that usage above the limit shows. */

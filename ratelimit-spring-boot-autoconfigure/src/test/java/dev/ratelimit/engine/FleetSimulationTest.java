@@ -120,8 +120,10 @@ class FleetSimulationTest {
                 admitted += allows(load.instance(random, i * PERIODS * PERIOD / requests), policy, ClientKey.GLOBAL)
                         ? 1
                         : 0;
-                possible +=
-                        alone.acquire(ideal, ClientKey.GLOBAL, 1, Duration.ZERO).allowed() ? 1 : 0;
+                possible += Charging.acquire(alone, ideal, ClientKey.GLOBAL, 1, Duration.ZERO)
+                                .allowed()
+                        ? 1
+                        : 0;
                 advance(PERIODS * PERIOD / requests);
             }
         }
@@ -213,7 +215,8 @@ class FleetSimulationTest {
     }
 
     private boolean allows(int instance, Policy policy, ClientKey caller) {
-        return engines.get(instance).acquire(policy, caller, 1, Duration.ZERO).allowed();
+        return Charging.acquire(engines.get(instance), policy, caller, 1, Duration.ZERO)
+                .allowed();
     }
 
     private void advance(long micros) {

@@ -71,8 +71,8 @@ class FloodsTest {
             List<String> customers =
                     IntStream.range(0, 500).mapToObj(Integer::toString).toList();
             for (String customer : customers) {
-                engine.acquire(policy, key("spent" + customer), 100, Duration.ZERO);
-                engine.acquire(policy, key("regular" + customer), 1, Duration.ZERO);
+                Charging.acquire(engine, policy, key("spent" + customer), 100, Duration.ZERO);
+                Charging.acquire(engine, policy, key("regular" + customer), 1, Duration.ZERO);
                 engine.bans()
                         .list()
                         .learn(
@@ -80,20 +80,21 @@ class FloodsTest {
                                 Ban.block(clock.micros(), null, "test"));
             }
             shared.down(true);
-            customers.forEach(customer -> engine.acquire(policy, key("regular" + customer), 9, Duration.ZERO));
+            customers.forEach(
+                    customer -> Charging.acquire(engine, policy, key("regular" + customer), 9, Duration.ZERO));
 
             for (int i = 0; i < 100_000; i++) {
-                engine.acquire(policy, key("once" + i), 1, Duration.ZERO);
+                Charging.acquire(engine, policy, key("once" + i), 1, Duration.ZERO);
                 if (i % 1_000 == 0) {
                     engine.maintain();
                 }
             }
 
             assertThat(customers)
-                    .noneMatch(customer -> engine.acquire(policy, key("spent" + customer), 1, Duration.ZERO)
+                    .noneMatch(customer -> Charging.acquire(engine, policy, key("spent" + customer), 1, Duration.ZERO)
                             .allowed());
             assertThat(customers)
-                    .noneMatch(customer -> engine.acquire(policy, key("blocked" + customer), 1, Duration.ZERO)
+                    .noneMatch(customer -> Charging.acquire(engine, policy, key("blocked" + customer), 1, Duration.ZERO)
                             .allowed());
             shared.down(false);
             IntStream.range(0, 100).forEach(i -> engine.maintain());

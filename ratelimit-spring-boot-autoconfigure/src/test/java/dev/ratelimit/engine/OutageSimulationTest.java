@@ -85,8 +85,8 @@ class OutageSimulationTest {
         ClientKey key = ClientKey.of(ClientKey.Kind.TEXT, "fresh");
         shared.down(true);
         admit(policy, "fresh", 1, 600, 0);
-        engines.get(0).acquire(policy, key, 50, Duration.ZERO).settle(0);
-        Decision refundedLater = engines.get(0).acquire(policy, key, 70, Duration.ZERO);
+        Charging.acquire(engines.get(0), policy, key, 50, Duration.ZERO).settle(0);
+        Decision refundedLater = Charging.acquire(engines.get(0), policy, key, 70, Duration.ZERO);
 
         shared.down(false);
         engines.get(0).maintain();
@@ -104,7 +104,8 @@ class OutageSimulationTest {
         admitted += admit(policy, "caller", 1, 100, 0);
 
         shared.down(false);
-        assertThat(engines.get(1).acquire(policy, key, 650, Duration.ZERO).allowed())
+        assertThat(Charging.acquire(engines.get(1), policy, key, 650, Duration.ZERO)
+                        .allowed())
                 .isTrue();
         admitted += 650 + admit(policy, "caller", 1, 500, 0) + admit(policy, "caller", 1, 500, 10 * MILLISECOND);
 
@@ -115,7 +116,7 @@ class OutageSimulationTest {
         long admitted = 0;
         for (int i = 0; i < requests; i++) {
             Engine engine = engines.get(random.nextInt(instances));
-            admitted += engine.acquire(policy, ClientKey.of(ClientKey.Kind.TEXT, caller), 1, Duration.ZERO)
+            admitted += Charging.acquire(engine, policy, ClientKey.of(ClientKey.Kind.TEXT, caller), 1, Duration.ZERO)
                             .allowed()
                     ? 1
                     : 0;

@@ -63,12 +63,13 @@ class SmallHeapTest {
                     String prefix = thousand + ":";
                     // An eighth of the callers ask twice, and are refused.
                     IntStream.range(0, 1_125)
-                            .mapToObj(i -> engine.acquireAsync(policy, key(prefix + i % 1_000), 1, Duration.ZERO))
+                            .mapToObj(i ->
+                                    Charging.acquireAsync(engine, policy, key(prefix + i % 1_000), 1, Duration.ZERO))
                             .toList()
                             .forEach(CompletableFuture::join);
                 }
                 for (int i = 0; i < 100; i++) {
-                    engine.acquire(policy, key(i / 2 + "k".repeat(2_000_000)), 1, Duration.ZERO);
+                    Charging.acquire(engine, policy, key(i / 2 + "k".repeat(2_000_000)), 1, Duration.ZERO);
                 }
                 await().pollInterval(Duration.ofSeconds(1))
                         .atMost(Duration.ofSeconds(40))
@@ -88,12 +89,14 @@ class SmallHeapTest {
             Policy policy = Policies.of("5/15m").build();
             try (Engine engine = new Engine(null, new SystemTicker(), 0, event -> {})) {
                 long passed = IntStream.range(0, 800_000)
-                        .filter(i -> engine.acquire(policy, key("203.0." + i % 80_000 + ".9"), 1, Duration.ZERO)
+                        .filter(i -> Charging.acquire(
+                                        engine, policy, key("203.0." + i % 80_000 + ".9"), 1, Duration.ZERO)
                                 .allowed())
                         .count();
                 System.out.println(
                         passed + " passed, warnings " + engine.health().containsKey("warnings"));
-                IntStream.range(0, 50_000).forEach(i -> engine.acquire(policy, key("more" + i), 1, Duration.ZERO));
+                IntStream.range(0, 50_000)
+                        .forEach(i -> Charging.acquire(engine, policy, key("more" + i), 1, Duration.ZERO));
                 System.out.println("warnings " + engine.health().containsKey("warnings"));
             }
         }

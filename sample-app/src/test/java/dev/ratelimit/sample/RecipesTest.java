@@ -89,6 +89,13 @@ class RecipesTest {
     }
 
     @Test
+    void aQuestionPaysForTheTokensThatTheModelReports() {
+        assertThat(ask("word ".repeat(400))).hasStatusOk();
+        assertThat(limiter.peek("tokens", "free-key").remaining()).isBetween(200L, 220L);
+        assertThat(ask("word ".repeat(400))).hasStatus(429).containsHeader("Retry-After");
+    }
+
+    @Test
     void aPaymentThatIsDeliveredTwiceTopsUpOnce() {
         for (int delivery = 0; delivery < 2; delivery++) {
             assertThat(mvc.post()
@@ -135,6 +142,15 @@ class RecipesTest {
                 .uri("/login")
                 .param("username", "demo")
                 .param("password", password)
+                .exchange();
+    }
+
+    private MvcTestResult ask(String question) {
+        return mvc.post()
+                .uri("/api/question")
+                .header("X-API-Key", "free-key")
+                .contentType(TEXT_PLAIN)
+                .content(question)
                 .exchange();
     }
 

@@ -33,7 +33,8 @@ class LinkageTest {
     private static final int CLASS = 7, FIELD = 9, METHOD = 10, INTERFACE_METHOD = 11;
 
     /** The classes that are loaded only on Boot 4. */
-    private static final String BOOT_4_ONLY = ".*(/RateLimitHealthIndicator|AutoConfiguration\\$Health)\\.class";
+    private static final String BOOT_4_ONLY =
+            ".*(/RateLimitHealthIndicator|AutoConfiguration\\$(Health|EveryClient))\\.class";
 
     /** These name parts of Jedis that the jar leaves out, for settings that the library never gives them. */
     private static final String PARTLY_USED =

@@ -4,21 +4,45 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.aop.ConsumerThread;
+import dev.ratelimit.client.OutgoingCallRefusedException;
 import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.engine.PauseCheck;
+import dev.ratelimit.engine.PermitRequest;
+import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Waits on the calling thread, so every result is complete when it is returned.
  *
  * @param sleepers bounds the threads that sleep through a hold, as the engine bounds those that wait for a turn
  */
-record BlockingWaiter(Engine engine, Semaphore sleepers) implements Waiter {
+public record BlockingWaiter(Engine engine, Semaphore sleepers) implements Waiter {
+
+    /** Asks for a turn until it has one, or throws. A message's consumer waits out every refusal. */
+    public Pacer.Turn awaitTurn(Supplier<CompletableFuture<Pacer.Turn>> ask) throws IOException {
+        while (true) {
+            try {
+                return ask.get().join();
+            } catch (CompletionException failed) {
+                if (failed.getCause() instanceof IOException interrupted) {
+                    throw interrupted;
+                }
+                if (!(failed.getCause() instanceof OutgoingCallRefusedException refused
+                        && ConsumerThread.waitsOut(refused.getDecision()))) {
+                    throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
+                }
+            }
+        }
+    }
 
     @Override
     public <T> CompletableFuture<T> await(CompletableFuture<T> storeAnswer) {
@@ -26,8 +50,8 @@ record BlockingWaiter(Engine engine, Semaphore sleepers) implements Waiter {
     }
 
     @Override
-    public CompletableFuture<Decision> acquire(Policy policy, ClientKey key, Duration maxWait) {
-        return completedFuture(engine.acquire(policy, key, 1, maxWait));
+    public CompletableFuture<Decision> acquire(List<PermitRequest> requests, long maxWait, @Nullable PauseCheck pause) {
+        return completedFuture(engine.acquireAll(requests, maxWait, pause));
     }
 
     @Override
@@ -40,7 +64,7 @@ record BlockingWaiter(Engine engine, Semaphore sleepers) implements Waiter {
             return completedFuture(true);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            return failedFuture(new InterruptedIOException("Interrupted while holding back after a 429"));
+            return failedFuture(new InterruptedIOException("Interrupted while holding back"));
         } finally {
             sleepers.release();
         }

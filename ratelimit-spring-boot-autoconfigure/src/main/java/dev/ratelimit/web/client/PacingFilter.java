@@ -3,9 +3,8 @@ package dev.ratelimit.web.client;
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.key.ClientKey;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
@@ -14,7 +13,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /** Puts the calls of a {@code WebClient} through a {@link Pacer}. Each subscription is a call. */
-record PacingFilter(Pacer pacer, Function<Executor, ScheduledWaiter> waiters, Function<ClientRequest, String> keyOf)
+record PacingFilter(Pacer pacer, Supplier<ScheduledWaiter> waiters, Function<ClientRequest, String> keyOf)
         implements ExchangeFilterFunction {
 
     @Override
@@ -25,28 +24,17 @@ record PacingFilter(Pacer pacer, Function<Executor, ScheduledWaiter> waiters, Fu
 
     private Mono<ClientResponse> pace(ClientRequest request, ExchangeFunction next) {
         ClientKey key = pacer.key(keyOf.apply(request));
-        ScheduledWaiter waiter = waiters.apply(this::resume);
-        CompletableFuture<Reservation> turn = pacer.turn(key, waiter);
-        // A turn is either used or given back, whichever of sending and cancelling comes first.
-        AtomicBoolean claimed = new AtomicBoolean();
-        return Mono.fromFuture(turn.copy())
-                .doOnCancel(() -> {
-                    if (!claimed.getAndSet(true)) {
-                        waiter.abandon();
-                        var unused = turn.thenAccept(Reservation::undo);
-                    }
-                })
-                .flatMap(taken -> claimed.getAndSet(true) ? Mono.empty() : send(request, next, key, taken, waiter));
+        ScheduledWaiter waiter = waiters.get();
+        return waiter.claim(pacer.turn(key, waiter)).flatMap(turn -> send(request, next, turn, waiter));
     }
 
-    private Mono<ClientResponse> send(
-            ClientRequest request, ExchangeFunction next, ClientKey key, Reservation turn, Waiter waiter) {
+    private Mono<ClientResponse> send(ClientRequest request, ExchangeFunction next, Pacer.Turn turn, Waiter waiter) {
         Mono<ClientResponse> answer = Mono.defer(() -> next.exchange(request)).delayUntil(response -> {
-            CompletableFuture<Void> heeded =
-                    pacer.heed(key, response.statusCode(), response.headers().asHttpHeaders());
+            CompletableFuture<Void> heeded = pacer.heed(
+                    turn, response.statusCode().value(), response.headers().asHttpHeaders());
             return Mono.fromFuture(waiter.await(heeded), true);
         });
-        return turn.awaitsEnd() ? keepingSlot(answer, turn) : answer;
+        return turn.reservation().awaitsEnd() ? keepingSlot(answer, turn.reservation()) : answer;
     }
 
     /** {@code WebClient} reads or drains every body, so the body's end is the call's. */
@@ -57,9 +45,5 @@ record PacingFilter(Pacer pacer, Function<Executor, ScheduledWaiter> waiters, Fu
                 .switchIfEmpty(Mono.fromRunnable(turn::release))
                 .doOnError(failure -> turn.release())
                 .doOnCancel(turn::release);
-    }
-
-    private void resume(Runnable step) {
-        (pacer.mayBlock() ? Schedulers.boundedElastic() : Schedulers.parallel()).schedule(step);
     }
 }

@@ -1,11 +1,8 @@
 package dev.ratelimit.web.client;
 
-import dev.ratelimit.aop.ConsumerThread;
-import dev.ratelimit.client.OutgoingCallRefusedException;
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.key.ClientKey;
 import java.io.IOException;
-import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.client.ClientHttpRequestExecution;
@@ -23,30 +20,16 @@ record PacingInterceptor(Pacer pacer, BlockingWaiter waiter, Function<HttpReques
             return execution.execute(request, body);
         }
         ClientKey key = pacer.key(keyOf.apply(request));
-        Reservation turn = awaitTurn(key);
+        Pacer.Turn turn = waiter.awaitTurn(() -> pacer.turn(key, waiter));
+        Reservation reservation = turn.reservation();
         try {
             ClientHttpResponse response = execution.execute(request, body);
-            pacer.heed(key, response.getStatusCode(), response.getHeaders()).join();
-            return turn.awaitsEnd() ? new SlotResponse(response, turn) : response;
+            pacer.heed(turn, response.getStatusCode().value(), response.getHeaders())
+                    .join();
+            return reservation.awaitsEnd() ? new SlotResponse(response, reservation) : response;
         } catch (IOException | RuntimeException | Error failure) {
-            turn.release();
+            reservation.release();
             throw failure;
-        }
-    }
-
-    private Reservation awaitTurn(ClientKey key) throws IOException {
-        while (true) {
-            try {
-                return pacer.turn(key, waiter).join();
-            } catch (CompletionException failed) {
-                if (failed.getCause() instanceof IOException interrupted) {
-                    throw interrupted;
-                }
-                if (!(failed.getCause() instanceof OutgoingCallRefusedException refused
-                        && ConsumerThread.waitsOut(refused.getDecision()))) {
-                    throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
-                }
-            }
         }
     }
 }

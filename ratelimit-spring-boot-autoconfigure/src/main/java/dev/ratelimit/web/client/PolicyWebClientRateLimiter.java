@@ -22,6 +22,6 @@ final class PolicyWebClientRateLimiter implements WebClientRateLimiter {
         Pacer pacer = pacers.of(policy);
         return pacer == null
                 ? (request, next) -> next.exchange(request)
-                : new PacingFilter(pacer, resumeOn -> new ScheduledWaiter(pacers.engine(), sleepers, resumeOn), key);
+                : new PacingFilter(pacer, () -> new ScheduledWaiter(pacers.engine(), sleepers, pacer.mayBlock()), key);
     }
 }

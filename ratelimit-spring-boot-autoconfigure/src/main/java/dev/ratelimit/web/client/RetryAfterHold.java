@@ -3,10 +3,12 @@ package dev.ratelimit.web.client;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.Policy;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.policy.Algorithm;
-import dev.ratelimit.policy.DistributionOptions;
+import dev.ratelimit.policy.Consistency;
 import dev.ratelimit.policy.Limit;
+import dev.ratelimit.policy.OnFailure;
 import dev.ratelimit.policy.Rate;
 import dev.ratelimit.policy.RatePeriod;
 import dev.ratelimit.policy.Renewal;
@@ -19,7 +21,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The time for which a policy's calls stay back after a 429. It is a leaky bucket that drains one permit each
+ * The time for which a policy's calls stay back because the other side has asked for that. It is a leaky bucket that drains one permit each
  * millisecond, so its level is the time left, and the store shares it between instances like any other usage.
  */
 final class RetryAfterHold {
@@ -32,15 +34,15 @@ final class RetryAfterHold {
     private final Engine engine;
     private final Limit limit;
 
-    RetryAfterHold(Engine engine, String policy) {
+    RetryAfterHold(Engine engine, Policy policy) {
         this.engine = engine;
         this.limit = Limit.of(
-                policy + ":hold",
+                policy.name() + ":hold",
                 Algorithm.LEAKY_BUCKET,
                 new Rate(1, RatePeriod.of(RatePeriod.MILLISECOND)),
                 RetryAfter.LONGEST.toMillis(),
                 Renewal.UTC,
-                DistributionOptions.DEFAULT);
+                policy.definition().distribution().with(OnFailure.LOCAL, Consistency.EXACT, 1));
     }
 
     CompletableFuture<Duration> left(ClientKey key) {
@@ -49,13 +51,21 @@ final class RetryAfterHold {
     }
 
     private CompletableFuture<Receipt> apply(Action action, ClientKey key, long amount, long maxWait) {
-        LimitState state = engine.keyStates().get(key).limit(limit.name());
-        return engine.store().apply(new Charge(action, limit, state, amount, maxWait));
+        return engine.store().apply(new Charge(action, limit, state(key), amount, maxWait));
+    }
+
+    LimitState state(ClientKey key) {
+        return engine.keyStates().get(key).limit(limit.name());
+    }
+
+    /** It is refused while the hold lasts. */
+    Charge check(ClientKey key) {
+        return new Charge(Action.TAKE, limit, state(key), 0);
     }
 
     /** Makes the hold last at least this long from now. Holds do not add up. */
     CompletableFuture<Void> extendTo(ClientKey key, Duration wanted) {
-        return extendTo(key, wanted, ATTEMPTS);
+        return wanted.isZero() ? completedFuture(null) : extendTo(key, wanted, ATTEMPTS);
     }
 
     private CompletableFuture<Void> extendTo(ClientKey key, Duration wanted, int attempts) {

@@ -4,26 +4,32 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.key.ClientKey;
+import dev.ratelimit.engine.PauseCheck;
+import dev.ratelimit.engine.PermitRequest;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** Waits for one call without holding a thread, until the call is abandoned. */
-final class ScheduledWaiter implements Waiter {
+public final class ScheduledWaiter implements Waiter {
 
     private final Engine engine;
     private final Semaphore sleepers;
     private final Executor resumeOn;
     private final CompletableFuture<Boolean> abandoned = new CompletableFuture<>();
 
-    ScheduledWaiter(Engine engine, Semaphore sleepers, Executor resumeOn) {
+    /** {@code mayBlock} is whether asking for a turn may run the application's code. */
+    public ScheduledWaiter(Engine engine, Semaphore sleepers, boolean mayBlock) {
         this.engine = engine;
         this.sleepers = sleepers;
-        this.resumeOn = resumeOn;
+        this.resumeOn = step -> (mayBlock ? Schedulers.boundedElastic() : Schedulers.parallel()).schedule(step);
     }
 
     @Override
@@ -32,8 +38,8 @@ final class ScheduledWaiter implements Waiter {
     }
 
     @Override
-    public CompletableFuture<Decision> acquire(Policy policy, ClientKey key, Duration maxWait) {
-        return untilAbandoned(engine.acquireAsync(policy, key, 1, maxWait));
+    public CompletableFuture<Decision> acquire(List<PermitRequest> requests, long maxWait, @Nullable PauseCheck pause) {
+        return untilAbandoned(engine.acquireAllAsync(requests, maxWait, pause));
     }
 
     @Override
@@ -46,9 +52,17 @@ final class ScheduledWaiter implements Waiter {
         return await(untilAbandoned(timer).whenComplete((slept, cancelled) -> sleepers.release()));
     }
 
-    /** Cancels the present wait, and any later one. */
-    void abandon() {
-        abandoned.complete(true);
+    /** A turn is either used or given back, whichever of its coming and a cancellation is first. */
+    public Mono<Pacer.Turn> claim(CompletableFuture<Pacer.Turn> turn) {
+        AtomicBoolean claimed = new AtomicBoolean();
+        return Mono.fromFuture(turn.copy())
+                .doOnCancel(() -> {
+                    if (!claimed.getAndSet(true)) {
+                        abandoned.complete(true);
+                        var unused = turn.thenAccept(late -> late.reservation().undo());
+                    }
+                })
+                .filter(taken -> !claimed.getAndSet(true));
     }
 
     private <T> CompletableFuture<T> untilAbandoned(CompletableFuture<T> wait) {

@@ -3,6 +3,7 @@ package dev.ratelimit.web.client;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
@@ -11,6 +12,7 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.client.ClientRateLimiter;
+import dev.ratelimit.client.OutgoingCallRefusedException;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.testservers.RedisServer;
 import java.io.IOException;
@@ -18,6 +20,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -26,10 +29,13 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.http.client.ClientHttpRequestInterceptor;
 import org.springframework.http.client.ClientHttpResponse;
@@ -46,6 +52,7 @@ class ClientRateLimiterTest {
     private static final CyclicBarrier together = new CyclicBarrier(TOGETHER);
     private static final ExecutorService threads = Executors.newCachedThreadPool();
 
+    private static final OwnLimit ownLimit = new OwnLimit();
     private static HttpServer server;
     private static TestApp one;
     private static TestApp other;
@@ -60,6 +67,16 @@ class ClientRateLimiterTest {
                 String path = exchange.getRequestURI().getPath();
                 if (path.startsWith("/busy/")) {
                     exchange.getResponseHeaders().set("Retry-After", path.substring("/busy/".length()));
+                }
+                if (path.equals("/limited")) {
+                    exchange.sendResponseHeaders(ownLimit.admits(exchange.getResponseHeaders()) ? 200 : 429, -1);
+                    return;
+                }
+                if (path.startsWith("/answer/")) {
+                    String[] parts = path.split("/", -1);
+                    exchange.getResponseHeaders().set(parts[3], parts[4]);
+                    exchange.sendResponseHeaders(Integer.parseInt(parts[2]), -1);
+                    return;
                 }
                 if (exchange.getRequestURI().getQuery() != null) {
                     together.await(30, TimeUnit.SECONDS);
@@ -86,6 +103,7 @@ class ClientRateLimiterTest {
                 .policy("patient", "limit=10/s", "algorithm=leaky-bucket", "max-wait=30s")
                 .policy("queued", "limit=1/3s", "algorithm=leaky-bucket", "max-wait=30s")
                 .policy("held", "limit=100/h")
+                .policy("untold", "limit=10000/s", "max-wait=30s")
                 .policy("crowd", "limit=100/h")
                 .policy("keyed", "limit=100/h")
                 .policy("single", "concurrency=1", "max-wait=500ms")
@@ -174,6 +192,59 @@ class ClientRateLimiterTest {
 
         assertThat(refusal(one, "crowd").retryAfter().orElseThrow())
                 .isBetween(Duration.ofSeconds(60), Duration.ofSeconds(130));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "429/retry-after-ms/600000, true",
+        "503/Retry-After/600, true",
+        "503/Server/any, false",
+        "200/Retry-After/600, false"
+    })
+    void anAnswerThatAsksForAPauseGetsOne(String answer, boolean held) {
+        ClientHttpRequestInterceptor ownKey = one.bean(ClientRateLimiter.class).interceptor("keyed", request -> answer);
+        status(client(ownKey), "/answer/" + answer);
+
+        assertThat(catchThrowable(() -> status(client(ownKey), "/")) instanceof OutgoingCallRefusedException)
+                .isEqualTo(held);
+    }
+
+    @Test
+    void aLimitThatOnlyTheAnswersTellOfIsUsedUpAndSeldomExceeded() {
+        int each = 5 * OwnLimit.COUNT / TOGETHER;
+        List<Integer> statuses = IntStream.range(0, TOGETHER)
+                .mapToObj(i -> CompletableFuture.supplyAsync(
+                        () -> Stream.generate(() -> call(i % 2 == 0 ? one : other, "untold", "/limited"))
+                                .limit(each)
+                                .toList(),
+                        threads))
+                .toList()
+                .stream()
+                .flatMap(calls -> calls.join().stream())
+                .toList();
+
+        assertThat(Collections.frequency(statuses, 429)).isLessThan(statuses.size() / 50);
+        assertThat(ownLimit.admittedInEachWindow().subList(0, 4))
+                .allMatch(admitted -> admitted >= 0.9 * OwnLimit.COUNT);
+    }
+
+    @Test
+    void aCallMakesOneRoundTripToRedis() {
+        try (RedisServer redis = RedisServer.start();
+                TestApp app = TestApp.of()
+                        .type(WebApplicationType.NONE)
+                        .redis(redis.url(), "trips")
+                        .with("ratelimit.redis.timeout=10s")
+                        .policy("roomy", "limit=1000/h", "max-wait=5s")
+                        .start()) {
+            call(app, "roomy", "/");
+            long before = redis.scriptCalls();
+
+            IntStream.range(0, 100).forEach(i -> call(app, "roomy", "/"));
+
+            // The instance's own upkeep runs a few.
+            assertThat(redis.scriptCalls() - before).isBetween(100L, 130L);
+        }
     }
 
     @Test

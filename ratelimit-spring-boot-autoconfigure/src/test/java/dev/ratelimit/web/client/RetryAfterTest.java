@@ -32,6 +32,6 @@ class RetryAfterTest {
         headers.set(HttpHeaders.RETRY_AFTER, retryAfter);
         headers.set(HttpHeaders.DATE, date);
 
-        assertThat(RetryAfter.of(headers, NOW)).isEqualTo(Duration.ofSeconds(seconds));
+        assertThat(RetryAfter.of(headers, NOW).orElse(RetryAfter.UNSTATED)).isEqualTo(Duration.ofSeconds(seconds));
     }
 }
