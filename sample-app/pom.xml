@@ -70,6 +70,11 @@
       <artifactId>selenium-chrome-driver</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-webflux</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- Not Boot's starter, which would secure the sample in every test. -->
     <dependency>
       <groupId>org.springframework.security</groupId>

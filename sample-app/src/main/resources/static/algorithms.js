@@ -1,12 +1,13 @@
 // Sends requests to one limit under each algorithm, and keeps a mark for each answer.
 
 import { $, element } from './elements.js';
-import { clearResponse, showError, showResponse } from './response.js';
+import { noteSuccess, showFailure } from './errors.js';
+import { clearResponse, showResponse } from './response.js';
 import { SHOWN_MS, WINDOW_MS, createPlot, draw } from './timeline.js';
 
 const BURST = 8;
-/** An answer later than this was held by the limiter, not by the network. */
-const HELD_MS = 500;
+/** A request that the server took longer than this to let through was held. */
+const HELD_MS = 30;
 const OVERLAP_MS = 230;
 
 const lanes = [...document.querySelectorAll('.lane')].map(row => {
@@ -30,24 +31,28 @@ function send(times) {
 
 async function request(lane) {
   const run = visitor;
-  const sent = Date.now();
+  const sentAt = performance.now();
   const response = await fetch(`playground/${lane.algorithm}?visitor=${run}`, {
     method: 'POST', signal: AbortSignal.timeout(10_000),
   }).catch(() => null);
   if (run !== visitor) return;
   if (!response || (!response.ok && response.status !== 429)) {
     stream(false);
-    showError(response ? `The application answered ${response.status}.` : 'The application did not answer.');
+    showFailure('error', response);
+    $('response').textContent = '';
     return;
   }
-  showError('');
-  addMark(lane, response, sent);
+  noteSuccess(sentAt);
+  addMark(lane, response);
 }
 
-function addMark(lane, response, sent) {
+/** Its times are the server's, which runs on this machine. */
+function addMark(lane, response) {
   lastAnswer = Date.now();
-  const held = lane.algorithm === 'leaky-bucket' && response.ok && lastAnswer - sent > HELD_MS;
-  const mark = { lane, response, sent, held, at: held ? lastAnswer : sent, level: 0 };
+  const sent = Number(response.headers.get('Playground-Arrived'));
+  const served = Number(response.headers.get('Playground-Served'));
+  const held = served - sent > HELD_MS;
+  const mark = { lane, response, sent, held, at: held ? served : sent, level: 0 };
   // Marks that would overlap are stacked: allowed above the line, refused below it.
   const near = lane.marks.filter(other => other.response.ok === response.ok && Math.abs(other.at - mark.at) < OVERLAP_MS);
   while (near.some(other => other.level === mark.level)) mark.level++;
@@ -105,7 +110,10 @@ function startOver() {
   clearResponse(lanes.find(inUse).algorithm);
 }
 
-$('burst').addEventListener('click', () => send(BURST));
+$('burst').addEventListener('click', () => {
+  send(BURST);
+  lanes.find(inUse).plot.scrollIntoView({ block: 'nearest' });
+});
 $('one').addEventListener('click', () => send(1));
 $('stream').addEventListener('click', () => stream(!streaming));
 $('clear').addEventListener('click', startOver);

@@ -1,40 +1,37 @@
 // Starts a run of load in the application, and shows how a service fares with shedding and without.
 
 import { $, element, shape } from './elements.js';
+import { noteSuccess, showFailure } from './errors.js';
 
 // As in OverloadRun.java and ConnectionPool.java. A step is half a second.
 const STEPS = 32;
 const PER_STEP = 50;
 const CONNECTIONS = 4;
 
-const OUTCOMES = [['inTime', 'allowed', 'Within 1 s'], ['late', 'late', 'Late'], ['shed', 'shed', 'Shed (503)']];
-const NOTHING_YET = { steps: [], total: { inTime: 0, late: 0, shed: 0 } };
+const OUTCOMES = [['inTime', 'allowed', 'Within 1 s'], ['late', 'late', 'Late'], ['timedOut', 'timed-out', 'Timed out'], ['shed', 'shed', 'Shed (503)']];
+const NOTHING_YET = { steps: [], total: { inTime: 0, late: 0, timedOut: 0, shed: 0 } };
 
 let running = false;
 let nextPoll;
 
+/** Null, with the error shown, if it fails. 409 means that a run is under way, which is then the one to show. */
 async function call(method, body) {
+  const sentAt = performance.now();
   const response = await fetch('playground/overload', {
     method, body: body && JSON.stringify(body), headers: { 'Content-Type': 'application/json' },
     cache: 'no-store', signal: AbortSignal.timeout(10_000),
   }).catch(() => null);
-  if (!response) throw new Error('The application did not answer.');
-  // 409 means that a run is under way, which is then the one to show.
-  if (!response.ok && response.status !== 409) throw new Error(`The application answered ${response.status}.`);
-  return response;
+  const answered = response?.ok || response?.status === 409;
+  if (answered) noteSuccess(sentAt);
+  else showFailure('run-error', response);
+  return answered ? response : null;
 }
 
 /** Shows the latest run, after any change to it, and keeps doing so until it ends. */
-async function follow(change) {
-  try {
-    await change;
-    const response = await call('GET');
-    showRun(response.status === 204 ? null : await response.json());
-    $('run-error').textContent = '';
-  } catch (failure) {
-    running = false;
-    $('run-error').textContent = failure.message;
-  }
+async function follow(change = true) {
+  const response = (await change) && (await call('GET'));
+  if (response) showRun(await response.json().catch(() => null));
+  else running = false;
   showControls();
   clearTimeout(nextPoll);
   if (running) nextPoll = setTimeout(follow, 250);
@@ -42,6 +39,7 @@ async function follow(change) {
 
 function showRun(progress) {
   running = Boolean(progress?.running);
+  $('cut-short').hidden = !progress?.cutShort;
   if (progress) $('work').value = progress.workMillis;
   for (const service of ['withoutShedding', 'withShedding']) {
     const summary = progress?.[service] ?? NOTHING_YET;
@@ -81,7 +79,9 @@ function chart(steps) {
 }
 
 $('work').addEventListener('input', showControls);
-$('run').addEventListener('click', () => {
+$('run').addEventListener('click', event => {
+  // The second click of a double click would press Stop.
+  if (event.detail > 1) return;
   $('overload').scrollIntoView({ block: 'nearest' });
   follow(running ? call('DELETE') : call('POST', { workMillis: Number($('work').value) }));
 });

@@ -12,13 +12,7 @@ export function showResponse({ lane, response, sent, at, held }) {
   showCode(lane.algorithm);
 }
 
-export function showError(text) {
-  $('error').textContent = text;
-  if (text) $('response').textContent = '';
-}
-
 export function clearResponse(algorithm) {
-  showError('');
   $('response').textContent = 'Send something to see its headers.';
   showCode(algorithm);
 }

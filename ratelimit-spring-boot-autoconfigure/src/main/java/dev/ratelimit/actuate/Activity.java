@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 
 /**
@@ -16,6 +17,8 @@ import java.util.stream.LongStream;
  * @param totals allowed, refused, refused only in shadow, and decided without Redis, since the start
  * @param slotsInUse negative where the policy has no concurrency
  * @param adaptiveLimit negative while there is none
+ * @param banned the latest, by which other instances put names to their bans
+ * @param peaks by period
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and there can be many thousands.
 record Activity(
@@ -28,7 +31,9 @@ record Activity(
         long[] allowed,
         long[] refused,
         List<Caller> busiest,
-        List<Caller> mostRefused) {
+        List<Caller> mostRefused,
+        List<Caller> banned,
+        Map<String, PeakSketch> peaks) {
 
     /**
      * A caller and about how many requests it made.
@@ -49,7 +54,11 @@ record Activity(
                 sum(all, Activity::allowed),
                 sum(all, Activity::refused),
                 merged(all, Activity::busiest),
-                merged(all, Activity::mostRefused));
+                merged(all, Activity::mostRefused),
+                merged(all, Activity::banned),
+                all.stream()
+                        .flatMap(each -> each.peaks.entrySet().stream())
+                        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, PeakSketch::merged)));
     }
 
     private static long sumOfPresent(LongStream values) {
@@ -96,6 +105,8 @@ record Activity(
                 new long[0],
                 new long[0],
                 List.of(),
-                List.of());
+                List.of(),
+                banned,
+                peaks);
     }
 }

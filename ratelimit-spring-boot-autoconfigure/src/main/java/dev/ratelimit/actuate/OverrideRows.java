@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Lists the overrides, blocks and bans in force, with their callers' names where this instance knows them. */
 record OverrideRows(Overrides overrides, BanList bans, PolicyRegistry policies, KeyLookup callers) {
 
-    private static final int BANS_LISTED = 100;
+    static final int BANS_LISTED = 100;
 
     /** With the newest blocks, and after them the newest bans. */
     List<Report.OverrideInForce> list(Predicate<OverrideTarget> wanted) {

@@ -6,7 +6,11 @@ import dev.ratelimit.engine.Policy;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.key.KeyDigest;
 import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What this instance has lately decided under one policy. In shadow mode, "refused" is what it would have refused. */
@@ -14,14 +18,21 @@ final class PolicyActivity implements DecisionListener {
 
     private static final int RATE_SECONDS = 10;
 
+    final Peaks peaks;
+
     private final RollingCounter allowed = new RollingCounter();
     private final RollingCounter refused = new RollingCounter();
     private final LongAdder inShadow = new LongAdder();
     private final LongAdder fallbacks = new LongAdder();
     private final TopKeys busiest = new TopKeys();
     private final TopKeys mostRefused = new TopKeys();
+    private final Queue<ClientKey> banned = new ArrayBlockingQueue<>(OverrideRows.BANS_LISTED);
     private int seconds;
     private volatile long secondBegan = System.nanoTime();
+
+    PolicyActivity(Peaks peaks) {
+        this.peaks = peaks;
+    }
 
     @Override
     public void on(DecisionEvent event, @Nullable ClientKey caller) {
@@ -39,6 +50,11 @@ final class PolicyActivity implements DecisionListener {
                 refused(caller);
             }
             case FALLBACK -> fallbacks.increment();
+            case BANNED -> {
+                while (!banned.offer(caller.abbreviated())) {
+                    banned.poll();
+                }
+            }
             default -> {}
         }
     }
@@ -64,7 +80,7 @@ final class PolicyActivity implements DecisionListener {
         return found != null ? found : busiest.find(key);
     }
 
-    /** With so many top callers, and a history in steps of so many seconds. */
+    /** With so many top callers, and a history in steps of so many seconds. Only that by the second comes with peaks. */
     Activity snapshot(int keys, int step, Policy policy) {
         double limit = policy.state().shedder() == null
                 ? Double.POSITIVE_INFINITY
@@ -81,8 +97,12 @@ final class PolicyActivity implements DecisionListener {
                 Double.isFinite(limit) ? Math.round(limit) : -1,
                 allowed.history(step),
                 refused.history(step),
-                listed(busiest, keys, showsKeys),
-                listed(mostRefused, keys, showsKeys));
+                listed(busiest.top(keys).stream(), showsKeys),
+                listed(mostRefused.top(keys).stream(), showsKeys),
+                listed(
+                        banned.stream().filter(key -> key.isShown(showsKeys)).map(key -> new TopKeys.Count(key, 0)),
+                        showsKeys),
+                step == 1 ? peaks.byPeriod() : Map.of());
     }
 
     private double rate(RollingCounter counter) {
@@ -90,9 +110,8 @@ final class PolicyActivity implements DecisionListener {
         return counter.latest(RATE_SECONDS) / elapsed;
     }
 
-    private static List<Activity.Caller> listed(TopKeys keys, int most, boolean showsKeys) {
-        return keys.top(most).stream()
-                .map(each -> {
+    private static List<Activity.Caller> listed(Stream<TopKeys.Count> keys, boolean showsKeys) {
+        return keys.map(each -> {
                     ClientKey key = each.caller();
                     return new Activity.Caller(
                             key.digest(), key.kind(), key.isShown(showsKeys) ? key.text() : "", each.requests());

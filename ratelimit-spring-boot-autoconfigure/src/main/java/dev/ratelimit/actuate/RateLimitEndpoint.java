@@ -43,7 +43,8 @@ public class RateLimitEndpoint implements AutoCloseable {
     RateLimitEndpoint(ConfiguredPolicies configured, Engine engine, Poller poller, String instanceName) {
         RateLimitProperties properties = configured.settings().properties();
         this.policies = configured.registry();
-        ActivityTracker activity = new ActivityTracker(policies, engine.scheduler());
+        ActivityTracker activity = new ActivityTracker(
+                policies, engine.scheduler(), engine.keyStates().maxBytes() / 8);
         this.keys = new KeyLookup(activity, engine.keyStates(), properties.ipv6Prefix());
         policies.subscribe(keys::follow);
         this.instance = new Report.Instance(instanceName, properties.region(), properties.enabled());

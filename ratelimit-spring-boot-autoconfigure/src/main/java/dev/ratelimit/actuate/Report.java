@@ -48,6 +48,7 @@ interface Report extends OperationResponseBody {
             String algorithm,
             String key,
             List<String> paths,
+            boolean provider,
             @Nullable Configured configured,
             Figures thisInstance,
             Figures fleet,
@@ -69,7 +70,13 @@ interface Report extends OperationResponseBody {
             @Nullable Long adaptiveLimit,
             History history,
             List<KeyCount> busiest,
-            List<KeyCount> mostRefused) {}
+            List<KeyCount> mostRefused,
+            List<Peaks> peaks) {}
+
+    /** How high callers' usage went within one period. */
+    record Peaks(String period, long callers, long p50, long p90, long p99, long max, List<CallersAbove> above) {}
+
+    record CallersAbove(long count, long callers) {}
 
     @SuppressWarnings("ArrayRecordComponent") // Only ever written out, and there can be thousands.
     record History(int stepSeconds, long[] allowed, long[] refused) {}
@@ -95,6 +102,8 @@ interface Report extends OperationResponseBody {
             boolean allowed,
             boolean blocked,
             List<LimitUsage> limits,
+            long credits,
+            List<PastUsage> history,
             List<String> notes,
             List<OverrideInForce> overrides)
             implements Report {}
@@ -102,9 +111,13 @@ interface Report extends OperationResponseBody {
     record LimitUsage(
             String limit,
             long capacity,
+            long used,
             long remaining,
             String resetAt,
             @Nullable Long retryAfterSeconds) {}
+
+    /** {@code used} includes what {@code credits} paid for. */
+    record PastUsage(String period, String endedAt, long capacity, long used, long credits) {}
 
     record Failure(String error) implements Report {}
 }

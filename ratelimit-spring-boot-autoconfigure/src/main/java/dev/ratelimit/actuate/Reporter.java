@@ -5,28 +5,19 @@ import static java.util.stream.Collectors.toMap;
 import dev.ratelimit.config.ConfiguredPolicies;
 import dev.ratelimit.config.Route;
 import dev.ratelimit.config.Spelling;
-import dev.ratelimit.engine.CountedDecision;
 import dev.ratelimit.engine.EffectiveLimits;
 import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.LimitStatus;
 import dev.ratelimit.engine.Policy;
-import dev.ratelimit.expression.Expression;
-import dev.ratelimit.expression.ExpressionKind;
 import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.policy.Algorithm;
 import dev.ratelimit.policy.Limit;
-import dev.ratelimit.policy.Mode;
 import dev.ratelimit.policy.PolicyDefinition;
-import dev.ratelimit.store.Receipt;
 import dev.ratelimit.store.StoreStatus;
 import dev.ratelimit.store.Ticker;
-import dev.ratelimit.sync.OverrideTarget;
 import dev.ratelimit.sync.Overrides;
-import dev.ratelimit.web.Responses;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,7 +25,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the endpoint's reports. Only a caller's usage is asked of the store while the operator waits. */
+/** Writes the endpoint's reports from the figures that are at hand. */
 final class Reporter {
 
     private static final int KEYS_IN_OVERVIEW = 3;
@@ -68,6 +59,10 @@ final class Reporter {
         StoreStatus status = engine.storeStatus();
         Map<Policy, List<String>> paths = paths();
         Fleet.View others = fleet.look("");
+        others.overview()
+                .values()
+                .forEach(figures -> figures.banned()
+                        .forEach(caller -> callers.reported(caller.key(), caller.kind(), caller.text())));
         Report.Member self = new Report.Member(instance.name(), instance.region(), true, status.degraded(), true, 0);
         return new Report.Overview(
                 Ticker.instant(engine.bans().list().now())
@@ -143,6 +138,7 @@ final class Reporter {
                 Spelling.of(definition.algorithm()),
                 policy.keyExpression().text(),
                 paths.getOrDefault(policy, List.of()),
+                policy.state().provider() != null,
                 asConfigured.equals(inForce) ? null : asConfigured,
                 figures(here, policy, keys, step),
                 figures(elsewhere == null ? here : Activity.sum(List.of(here, elsewhere)), policy, keys, step),
@@ -163,7 +159,11 @@ final class Reporter {
                 of.adaptiveLimit() < 0 ? null : Long.valueOf(of.adaptiveLimit()),
                 new Report.History(step, of.allowed(), of.refused()),
                 listed(of.busiest(), policy, keys),
-                listed(of.mostRefused(), policy, keys));
+                listed(of.mostRefused(), policy, keys),
+                of.peaks().entrySet().stream()
+                        .sorted(Map.Entry.comparingByKey())
+                        .map(each -> Peaks.report(each.getKey(), each.getValue()))
+                        .toList());
     }
 
     private List<Report.KeyCount> listed(List<Activity.Caller> top, Policy policy, int most) {
@@ -186,55 +186,7 @@ final class Reporter {
     }
 
     Report usage(Policy policy, ClientKey caller) {
-        List<String> notes = new ArrayList<>();
-        CountedDecision peek = knowsPlan(policy, caller, notes)
-                ? engine.keys().peek(policy, caller)
-                : engine.keys().peek(policy, caller, null);
-        if (peek.figures().stream().anyMatch(status -> status.receipt().degraded())) {
-            notes.add(engine.storeStatus().name() + " is unusable, so these figures are this instance's alone.");
-        }
-        if (peek.figures().stream().anyMatch(LimitStatus::isGuessed)) {
-            notes.add("The caller's own limits could not be looked up, so those shown are a guess.");
-        }
-        if (policy.mode() != Mode.ENFORCE) {
-            notes.add("The policy's mode is " + Spelling.of(policy.mode()) + ", so it refuses nobody.");
-        }
-        OverrideTarget target = new OverrideTarget(policy.name(), caller.digest());
-        return new Report.Usage(
-                target.policy(),
-                KeyLabels.label(caller, policy),
-                caller.id(),
-                caller.hasWholeText(),
-                peek.allowed(),
-                peek.figures().stream().anyMatch(status -> status.limit().isBan()),
-                peek.figures().stream()
-                        .map(LimitStatus::receipt)
-                        .filter(receipt ->
-                                receipt.hasFigures() && !receipt.limit().isBan())
-                        .map(Reporter::usage)
-                        .toList(),
-                notes,
-                overrides.list(target::equals));
-    }
-
-    private static boolean knowsPlan(Policy policy, ClientKey caller, List<String> notes) {
-        Expression plan = policy.expressions().get(ExpressionKind.PLAN);
-        if (plan != null && (plan.needsCall() || !caller.hasWholeText())) {
-            notes.add("The caller's plan cannot be told from " + (plan.needsCall() ? "outside a request" : "its id")
-                    + ", so this is its usage against the policy's own limit.");
-            return false;
-        }
-        return true;
-    }
-
-    private static Report.LimitUsage usage(Receipt receipt) {
-        boolean waits = !receipt.fits() && receipt.retryIn() != Receipt.NEVER;
-        return new Report.LimitUsage(
-                text(receipt.limit()),
-                receipt.limit().capacity(),
-                receipt.remaining(),
-                time(Ticker.instant(receipt.resetAt())),
-                waits ? Responses.seconds(receipt.retryIn()) : null);
+        return new UsageReporter(engine, overrides).usage(policy, caller);
     }
 
     private static Report.Configured summary(EffectiveLimits limits) {
@@ -249,7 +201,7 @@ final class Reporter {
         return limits.stream().map(Reporter::text).toList();
     }
 
-    private static String text(Limit limit) {
+    static String text(Limit limit) {
         boolean burst = limit.algorithm() == Algorithm.TOKEN_BUCKET && limit.capacity() != limit.count();
         return burst ? limit + " (burst " + limit.capacity() + ")" : limit.toString();
     }

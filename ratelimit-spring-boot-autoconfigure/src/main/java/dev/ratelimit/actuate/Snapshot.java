@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Snapshot(Map<String, Activity> overview, Map<String, Activity> details) {
 
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     String encoded() {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
@@ -66,6 +66,8 @@ record Snapshot(Map<String, Activity> overview, Map<String, Activity> details) {
             write(activity.refused(), out);
             write(activity.busiest(), out);
             write(activity.mostRefused(), out);
+            write(activity.banned(), out);
+            writePeaks(activity.peaks(), out);
         }
     }
 
@@ -84,9 +86,33 @@ record Snapshot(Map<String, Activity> overview, Map<String, Activity> details) {
                             counts(in),
                             counts(in),
                             callers(in),
-                            callers(in)));
+                            callers(in),
+                            callers(in),
+                            peaks(in)));
         }
         return policies;
+    }
+
+    private static void writePeaks(Map<String, PeakSketch> peaks, DataOutputStream out) throws IOException {
+        out.writeShort(peaks.size());
+        for (Map.Entry<String, PeakSketch> each : peaks.entrySet()) {
+            out.writeUTF(each.getKey());
+            for (int cell = 0; cell < PeakSketch.CELLS; cell++) {
+                out.writeFloat(each.getValue().cell(cell));
+            }
+        }
+    }
+
+    private static Map<String, PeakSketch> peaks(DataInputStream in) throws IOException {
+        Map<String, PeakSketch> peaks = new HashMap<>();
+        for (int left = in.readUnsignedShort(); left > 0; left--) {
+            PeakSketch sketch = new PeakSketch();
+            peaks.put(in.readUTF(), sketch);
+            for (int cell = 0; cell < PeakSketch.CELLS; cell++) {
+                sketch.raise(cell, in.readFloat());
+            }
+        }
+        return peaks;
     }
 
     private static void write(long[] counts, DataOutputStream out) throws IOException {

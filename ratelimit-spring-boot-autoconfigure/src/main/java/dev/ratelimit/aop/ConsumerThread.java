@@ -21,6 +21,10 @@ public final class ConsumerThread {
         WAIT.remove();
     }
 
+    static boolean mayWait() {
+        return WAIT.get() != null;
+    }
+
     /** False if the refusal stands. */
     public static boolean waitsOut(Decision refusal) {
         Predicate<Decision> wait = WAIT.get();

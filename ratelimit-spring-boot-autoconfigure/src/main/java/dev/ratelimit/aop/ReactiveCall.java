@@ -150,7 +150,7 @@ public final class ReactiveCall {
                     && ofThread.reservation() == null
                     && !ofThread.equals(Callers.UNKNOWN);
             if (!inWebFluxRequest
-                    && (call.isHandler() || handlesFieldOrMessage)
+                    && (call.isHandler() || handlesFieldOrMessage || ConsumerThread.mayWait())
                     && Thread.currentThread().equals(callingThread)) {
                 return Mono.fromSupplier(call::charge);
             }

@@ -23,9 +23,12 @@ final class DecisionReporter {
             publish(DecisionEvent.ALLOWED, hold.request());
         }
         boolean aboveSoftLimit = false;
-        for (int i = 0; hold.policy().definition().softLimit() < 1 && i < hold.answers(); i++) {
+        for (int i = 0; i < hold.answers(); i++) {
             Receipt receipt = hold.receipt(i);
-            if (new LimitStatus(hold, receipt).isAboveSoftLimit()) {
+            if (!receipt.degraded()) {
+                hold.policy().state().publishUsage(receipt);
+            }
+            if (hold.policy().definition().softLimit() < 1 && new LimitStatus(hold, receipt).isAboveSoftLimit()) {
                 aboveSoftLimit = true;
                 // A reservation's turn comes when it is settled.
                 if (!hold.isShadow()

@@ -270,8 +270,8 @@ public final class Engine implements AutoCloseable {
         bans().list().forget(any -> true);
     }
 
-    /** Throws {@link IllegalStateException} if the policy's store has none. */
-    public Accounts accountsOf(Policy policy) {
+    /** Null if the policy's store has none. */
+    public @Nullable Accounts accountsOf(Policy policy) {
         return stores.accountsOf(policy.definition());
     }
 

@@ -266,9 +266,14 @@ public final class NamedPolicyLimiter implements RateLimiter {
 
     private <T> T inAccount(String name, String key, BiFunction<Accounts, Accounts.Id, T> action) {
         Policy policy = policies.get(name);
+        Accounts accounts = engine.accountsOf(policy);
+        if (accounts == null) {
+            throw new IllegalStateException("Credits and history are kept in the database, and the policy '"
+                    + policy.name() + "' is not. Set its store to jdbc.");
+        }
         try {
             return action.apply(
-                    engine.accountsOf(policy),
+                    accounts,
                     new Accounts.Id(policy.name(), accountHolder(name, key).digest()));
         } catch (CompletionException unanswered) {
             throw new IllegalStateException("The database did not answer. It is safe to repeat the call.", unanswered);

@@ -4,10 +4,12 @@ import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.overload.LoadShedder;
 import dev.ratelimit.policy.Limit;
 import dev.ratelimit.policy.PolicyDefinition;
+import dev.ratelimit.store.Receipt;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,7 @@ public final class PolicyState {
     private volatile EffectiveLimits limits;
     private volatile List<DecisionListener> listeners = List.of();
     private volatile boolean settledByCode;
+    private volatile @Nullable Consumer<Receipt> usageListener;
 
     PolicyState(PolicyDefinition definition, @Nullable ProviderSettings provider) {
         this.banLimit = Limit.ofBans(definition.name());
@@ -99,6 +102,18 @@ public final class PolicyState {
 
     public synchronized void addListener(DecisionListener listener) {
         listeners = Stream.concat(listeners.stream(), Stream.of(listener)).toList();
+    }
+
+    /** The listener gets the store's receipts for each call that is allowed. It must be quick. */
+    public void listenToUsage(Consumer<Receipt> listener) {
+        usageListener = listener;
+    }
+
+    void publishUsage(Receipt receipt) {
+        Consumer<Receipt> listener = usageListener;
+        if (listener != null && receipt.hasFigures()) {
+            listener.accept(receipt);
+        }
     }
 
     public void publish(DecisionEvent event, @Nullable ClientKey caller) {

@@ -76,15 +76,11 @@ final class Stores implements AutoCloseable {
         return shared.isEmpty() ? null : shared.get(0).store;
     }
 
+    @Nullable
     Accounts accountsOf(PolicyDefinition policy) {
-        Accounts accounts = shared.isEmpty() && !policy.distribution().divided()
+        return shared.isEmpty() && !policy.distribution().divided()
                 ? memory.accounts()
                 : database != null && policy.distribution().inDatabase() ? database.accounts() : null;
-        if (accounts == null) {
-            throw new IllegalStateException("Credits and history are kept in the database, and the policy '"
-                    + policy.name() + "' is not. Set its store to jdbc.");
-        }
-        return accounts;
     }
 
     StoreStatus status() {

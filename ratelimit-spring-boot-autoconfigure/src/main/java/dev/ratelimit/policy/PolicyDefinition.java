@@ -85,7 +85,10 @@ public record PolicyDefinition(
         return List.copyOf(limits);
     }
 
-    /** It refuses nobody, so a request waits for it only where it is billed from. A bucket would drain its usage, and a log keep too much. */
+    /**
+     * It refuses nobody, so a request waits for it only where it is billed from. In shadow mode nobody waits, and it can be
+     * exact. A bucket would drain its usage, and a log keep too much.
+     */
     private Limit meter(RatePeriod period, Renewal renewal) {
         boolean keepsAlgorithm =
                 !period.calendar() && (algorithm == Algorithm.SLIDING_WINDOW || algorithm == Algorithm.SLIDING_COUNTER);
@@ -97,7 +100,9 @@ public record PolicyDefinition(
                 renewal,
                 distribution.with(
                         OnFailure.LOCAL,
-                        distribution.inDatabase() ? distribution.consistency() : Consistency.EVENTUAL,
+                        distribution.inDatabase() || mode == Mode.SHADOW
+                                ? distribution.consistency()
+                                : Consistency.EVENTUAL,
                         distribution.shards()));
     }
 

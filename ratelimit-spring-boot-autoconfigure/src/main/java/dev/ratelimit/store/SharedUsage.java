@@ -104,12 +104,16 @@ final class SharedUsage {
     private void replaceReading(Receipt receipt, Reading fresh) {
         useLimitOf(receipt.charge());
         long at = receipt.at();
-        if (reading == null) {
+        if (reading == null || fresh.usage().credits > reading.credits) {
             reading = CounterState.of(limit);
             share.skipReading();
         } else {
             reading.advance(limit, at);
-            share.addReading(reading.used(limit, at), fresh.usage().used(limit, at));
+            double before = reading.used(limit, at);
+            long creditsSpent = reading.credits - fresh.usage().credits;
+            share.addReading(
+                    fresh.usage().used(limit, at) - before + (double) creditsSpent,
+                    before <= 0 && reading.credits == 0);
         }
         reading.update(fresh.usage());
         readAt = at;

@@ -44,17 +44,17 @@ final class UsageShare {
         reported += (float) taken.amount();
     }
 
-    /** A first reading says nothing of who has used what. */
+    /** A first reading, or one after a grant, says nothing of who has used what. */
     void skipReading() {
         unmeasured = 0;
     }
 
-    /** Takes what the last reading has come to by now, and the new one. */
-    void addReading(double before, double after) {
-        double ofOthers = after - before - unmeasured;
+    /** Takes how much everybody has used since the last reading. {@code drained} is whether that reading has come to nothing. */
+    void addReading(double rise, boolean drained) {
+        double ofOthers = rise - unmeasured;
 
         // A bucket that has drained tells nothing of what others put in it.
-        if (before > 0 || ofOthers >= 1) {
+        if (!drained || ofOthers >= 1) {
             record(unmeasured, ofOthers);
             if (ofPolicy != null && !reserves) {
                 ofPolicy.record(unmeasured, ofOthers);

@@ -216,7 +216,11 @@ public final class Responses {
             describe(decision.limit(), decision.remaining(), decision.resetAt().toEpochMilli() * 1_000, headers::put);
         }
         boolean banned = decision instanceof CountedDecision refused && refused.isBanned();
-        String advice = banned ? "The block has no end." : "This request can never fit it.";
+        String advice = banned
+                ? "The block has no end."
+                : decision.limit() == 0 && !decision.period().isEmpty()
+                        ? "There is no allowance, and not enough credit."
+                        : "This request can never fit it.";
         if (decision.retryAfter().isPresent()) {
             long wait = Math.max(
                     1,

@@ -78,6 +78,24 @@ class FleetTest {
     }
 
     @Test
+    void peaksAreOfTheUsageOnAllInstancesAndCountEachCallerOnce() {
+        String[] measured = {"ratelimit.policies.new.limit=unlimited/h", "ratelimit.policies.new.mode=shadow"};
+        try (RedisServer redis = RedisServer.start();
+                EndpointClient a = start(redis.url(), "a", measured);
+                EndpointClient b = start(redis.url(), "b", measured)) {
+            for (int caller = 1; caller <= 10; caller++) {
+                a.admitted(caller, "new", "caller" + caller);
+                b.admitted(2 * caller, "new", "caller" + caller);
+            }
+
+            await().untilAsserted(() -> assertThat(a.read("/new").<Map<String, Object>>read("fleet.peaks[0]"))
+                    .containsAllEntriesOf(Map.of("period", "h", "callers", 10, "p50", 15, "max", 30)));
+            assertThat(b.read("/new").<List<Integer>>read("fleet.peaks[0].above[?(@.count == 20)].callers"))
+                    .containsExactly(4);
+        }
+    }
+
+    @Test
     void anInstanceThatIsCutOffIsListedAsDegraded() {
         try (RedisServer redis = RedisServer.start();
                 Link link = Link.to(redis.port());

@@ -20,6 +20,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import reactor.core.publisher.Mono;
 
 /** One topic or queue, and what its listeners have handled. */
 final class Inbox {
@@ -80,5 +81,10 @@ final class Inbox {
     static class Mailer {
         @RateLimited("inbox")
         void send() {}
+
+        @RateLimited("inbox")
+        Mono<Void> sendLater() {
+            return Mono.empty();
+        }
     }
 }

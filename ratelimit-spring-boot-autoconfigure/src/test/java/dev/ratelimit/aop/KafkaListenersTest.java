@@ -31,6 +31,7 @@ import org.springframework.context.annotation.AnnotationConfigApplicationContext
 import org.springframework.kafka.annotation.EnableKafka;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
+import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
 import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
 import org.springframework.kafka.core.KafkaTemplate;
@@ -188,6 +189,50 @@ class KafkaListenersTest {
 
         assertThat(inbox.handled).containsExactly(0, 1, 2, 3, 0, 1, 2, 3, 4, 5, 6, 7, 8);
         assertThat(inbox.assignments).hasValue(1);
+    }
+
+    @Test
+    @Execution(ExecutionMode.CONCURRENT)
+    void aBatchThatBlocksOnAServicesMonoWaitsToo() {
+        Inbox inbox = inboxOf(9, 1);
+        try (var unused = inbox.start(BatchBlocksOnMonos.class, containers(inbox), "limit=4/s")) {
+            await().atMost(Inbox.PATIENCE).until(() -> inbox.handled.contains(8));
+        }
+        assertThat(inbox.handled).containsExactly(0, 1, 2, 3, 0, 1, 2, 3, 4, 5, 6, 7, 8);
+    }
+
+    @Test
+    @Execution(ExecutionMode.CONCURRENT)
+    void aBatchThatCanNeverPassOnOtherThreadsPausesItsContainerAndIsNotLost() {
+        Inbox inbox = inboxOf(9, 1);
+        try (var context = inbox.start(BatchUsesOtherThreads.class, containers(inbox), "limit=4/s")) {
+            await().atMost(Inbox.PATIENCE)
+                    .until(() -> context.getBean(KafkaListenerEndpointRegistry.class)
+                            .getListenerContainers()
+                            .iterator()
+                            .next()
+                            .isContainerPaused());
+        }
+        assertThat(inbox.handled).hasSizeLessThanOrEqualTo(16);
+        inbox.handled.clear();
+
+        try (var unused = inbox.start(BatchUsesOtherThreads.class, containers(inbox), "limit=100/d")) {
+            inbox.awaitExactly(9);
+        }
+    }
+
+    @Test
+    @Execution(ExecutionMode.CONCURRENT)
+    void aServiceThatHasNoAllowanceAtAllDropsNothing() {
+        Inbox inbox = inboxOf(3, 1);
+        try (var unused = inbox.start(CallsAService.class, containers(inbox), "limit=0/month")) {
+            // Longer than the ten tries of the default error handler.
+            await().during(Duration.ofSeconds(12)).atMost(Inbox.PATIENCE).until(inbox.handled::isEmpty);
+        }
+
+        try (var unused = inbox.start(CallsAService.class, containers(inbox), "limit=100/d")) {
+            inbox.awaitExactly(3);
+        }
     }
 
     @Test
@@ -386,6 +431,28 @@ class KafkaListenersTest {
         void on(List<Integer> messages) {
             for (int message : messages) {
                 mailer.send();
+                inbox.add(message);
+            }
+        }
+    }
+
+    @EnableKafka
+    record BatchBlocksOnMonos(Inbox inbox, Inbox.Mailer mailer) {
+        @KafkaListener(topics = "${inbox}", containerFactory = "containers", batch = "true")
+        void on(List<Integer> messages) {
+            for (int message : messages) {
+                mailer.sendLater().block();
+                inbox.add(message);
+            }
+        }
+    }
+
+    @EnableKafka
+    record BatchUsesOtherThreads(Inbox inbox, Inbox.Mailer mailer) {
+        @KafkaListener(topics = "${inbox}", containerFactory = "containers", batch = "true")
+        void on(List<Integer> messages) {
+            for (int message : messages) {
+                CompletableFuture.runAsync(mailer::send).join();
                 inbox.add(message);
             }
         }

@@ -10,16 +10,16 @@ final class Outcomes {
     private static final Duration IN_TIME = Duration.ofSeconds(1);
 
     /** The requests that were sent in one step of the run, or in all. */
-    record Counts(int inTime, int late, int shed) {
+    record Counts(int inTime, int late, int timedOut, int shed) {
 
-        static final Counts NONE = new Counts(0, 0, 0);
+        static final Counts NONE = new Counts(0, 0, 0, 0);
 
         Counts plus(Counts other) {
-            return new Counts(inTime + other.inTime, late + other.late, shed + other.shed);
+            return new Counts(inTime + other.inTime, late + other.late, timedOut + other.timedOut, shed + other.shed);
         }
     }
 
-    /** The latencies are of the requests that were not shed. */
+    /** The latencies are of the requests that were answered. */
     record Summary(List<Counts> steps, Counts total, long medianMillis, long p99Millis) {}
 
     private final List<Counts> steps = new ArrayList<>();
@@ -27,11 +27,15 @@ final class Outcomes {
 
     synchronized void answered(int step, Duration latency) {
         latencies.add(latency.toMillis());
-        add(step, latency.compareTo(IN_TIME) <= 0 ? new Counts(1, 0, 0) : new Counts(0, 1, 0));
+        add(step, latency.compareTo(IN_TIME) <= 0 ? new Counts(1, 0, 0, 0) : new Counts(0, 1, 0, 0));
     }
 
     synchronized void shed(int step) {
-        add(step, new Counts(0, 0, 1));
+        add(step, new Counts(0, 0, 0, 1));
+    }
+
+    synchronized void timedOut(int step) {
+        add(step, new Counts(0, 0, 1, 0));
     }
 
     private void add(int step, Counts counts) {

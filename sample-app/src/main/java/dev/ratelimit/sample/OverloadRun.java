@@ -23,7 +23,11 @@ final class OverloadRun {
     private static final int CUSTOMERS = 200;
 
     record Progress(
-            boolean running, long workMillis, Outcomes.Summary withShedding, Outcomes.Summary withoutShedding) {}
+            boolean running,
+            boolean cutShort,
+            long workMillis,
+            Outcomes.Summary withShedding,
+            Outcomes.Summary withoutShedding) {}
 
     private interface Request {
         void send() throws InterruptedException, TimeoutException;
@@ -50,7 +54,7 @@ final class OverloadRun {
 
     /** Sends no more. The requests in flight end by themselves. */
     void stop() {
-        stopped = true;
+        stopped = stopped || !threads.isShutdown();
     }
 
     boolean isRunning() {
@@ -58,7 +62,8 @@ final class OverloadRun {
     }
 
     Progress progress() {
-        return new Progress(isRunning(), slowWorkTime.toMillis(), withShedding.summary(), withoutShedding.summary());
+        return new Progress(
+                isRunning(), stopped, slowWorkTime.toMillis(), withShedding.summary(), withoutShedding.summary());
     }
 
     /** By the clock, however slow the answers are, as independent customers would. */
@@ -89,7 +94,8 @@ final class OverloadRun {
             outcomes.shed(step);
             return;
         } catch (TimeoutException gaveUp) {
-            // It waited for so long that it counts as late.
+            outcomes.timedOut(step);
+            return;
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

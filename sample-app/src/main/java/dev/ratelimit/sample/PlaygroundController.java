@@ -1,6 +1,7 @@
 package dev.ratelimit.sample;
 
 import dev.ratelimit.RateLimited;
+import jakarta.servlet.http.HttpServletResponse;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
@@ -26,7 +27,9 @@ class PlaygroundController {
 
     @RateLimited(limit = LIMIT, key = "#visitor", algorithm = "leaky-bucket", maxWait = "3s")
     @PostMapping("/leaky-bucket")
-    void leakyBucket(@RequestParam String visitor) {}
+    void leakyBucket(@RequestParam String visitor, HttpServletResponse response) {
+        response.setHeader("Playground-Served", Long.toString(System.currentTimeMillis()));
+    }
 
     @RateLimited(limit = LIMIT, key = "#visitor", algorithm = "fixed-window")
     @PostMapping("/fixed-window")

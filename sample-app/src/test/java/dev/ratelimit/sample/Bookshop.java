@@ -7,6 +7,7 @@ import java.util.stream.Stream;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.http.MediaType;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.web.client.RestClient;
 
 /** One instance of the sample in this JVM, with Actuator moved to another port, base path and name. */
@@ -37,11 +38,21 @@ final class Bookshop implements AutoCloseable {
 
     Bookshop(Class<?> configuration, String... settings) {
         context = new SpringApplication(BookshopApplication.class, configuration)
-                .run(Stream.concat(SETTINGS.stream(), Stream.of(settings)).toArray(String[]::new));
+                .run(Stream.concat(
+                                SETTINGS.stream()
+                                        .filter(usual -> Stream.of(settings)
+                                                .noneMatch(own ->
+                                                        own.startsWith(usual.substring(0, usual.indexOf('=') + 1)))),
+                                Stream.of(settings))
+                        .toArray(String[]::new));
     }
 
     RateLimiter limiter() {
         return context.getBean(RateLimiter.class);
+    }
+
+    JdbcTemplate sql() {
+        return context.getBean(JdbcTemplate.class);
     }
 
     String home() {

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.ratelimit.sample.Bookshop.Row;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -167,6 +169,98 @@ class LivePageChangesTest {
         browser.awaitText("#summary", "Limit in flight\n12");
         browser.click("#overrides [data-setting=concurrency]");
         browser.awaitText("#summary", "Limit in flight\nnone");
+    }
+
+    @Test
+    void aCallerThatHasNotBeenSeenIsNotSaidToHaveRoom() {
+        SHOP.limiter().tryAcquire("members", "dave@example.com");
+        browser.open(SHOP.livePage("members"));
+        browser.type("#look-up input", "Dave@Example.com\n");
+        browser.awaitText("#usage", "not seen", "No such caller has been seen lately: Dave@Example.com");
+        browser.click("button[value=block]");
+        browser.awaitText("#usage", "or this block stops nobody");
+
+        browser.find("#look-up input").clear();
+        browser.type("#look-up input", "dave@example.com\n");
+        browser.awaitText("#usage", "has room", "1 of 2 left");
+    }
+
+    @Test
+    void nothingThatIsTypedForACallerIsDroppedAndNoBlockIsLiftedUnsaid() {
+        SHOP.limiter().tryAcquire("members", "typist");
+        browser.open(SHOP.livePage("members"));
+        browser.type("#look-up input", "typist\n");
+        browser.type("#change-caller [name=for]", "ever\n");
+        browser.awaitText("#change-caller output", "Fill in a limit, or press Block");
+
+        browser.type("#change-caller [name=limit]", "7/h");
+        browser.click("button[value=block]");
+        browser.awaitText("#change-caller output", "A blocked caller has no limit");
+        browser.click("#reset-usage");
+        browser.awaitText("#usage", "7 of 7 left");
+        browser.awaitText("#overrides", "7/h", "until removed");
+
+        browser.click("button[value=block]");
+        browser.awaitText("#usage", "blocked");
+        browser.type("#change-caller [name=limit]", "8/h\n");
+        browser.driver().switchTo().alert().dismiss();
+        assertThat(SHOP.overrides()).extracting(Row::value).containsExactlyInAnyOrder("7/h", "true");
+    }
+
+    @Test
+    void afterALiftByKeyboardTheFocusIsOnTheNextRow() {
+        List.of("192.0.2.1", "192.0.2.2").forEach(LivePageChangesTest::block);
+        browser.open(SHOP.livePage("per-ip"));
+        awaitRows(2);
+        browser.type("#overrides .remove", Keys.ENTER.toString());
+        awaitRows(1);
+        browser.press(Keys.ENTER);
+        awaitRows(0);
+        assertThat(browser.driver().switchTo().activeElement().getDomAttribute("id"))
+                .isEqualTo("overrides");
+    }
+
+    @Test
+    void backReturnsToTheEarlierPolicyAndCaller() {
+        browser.open(SHOP.actuator("limits"));
+        eventually(() -> assertThat(browser.text("#summary h2")).isNotEmpty());
+        String first = browser.text("#summary h2");
+        String second = first.equals("login") ? "per-ip" : "login";
+        browser.click(".policy[href='#" + second + "']");
+        browser.awaitText("#summary h2", second);
+        browser.type("#look-up input", "192.0.2.9\n");
+        browser.awaitText("#usage", "192.0.2.9");
+        browser.click(".policy[href='#tokens']");
+        browser.awaitText("#summary h2", "tokens");
+
+        browser.driver().navigate().back();
+        browser.awaitText("#usage", "192.0.2.9");
+        browser.driver().navigate().back();
+        browser.driver().navigate().back();
+        browser.awaitText("#summary h2", first);
+    }
+
+    @Test
+    void theConfiguredModeLeavesNoOverrideAndAProvidersCallersAreSaidToKeepTheirLimits() {
+        SHOP.change("search", Map.of("mode", "shadow"));
+        browser.open(SHOP.livePage("search"));
+        browser.awaitText("#summary", "overridden");
+        assertThat(browser.text("#unaffected")).contains("does not affect callers who have a contract");
+
+        browser.type("#change-policy [name=mode]", "enforce");
+        browser.click("#change-policy button");
+        browser.awaitText("#overrides", "None.");
+    }
+
+    @Test
+    void aCallersCreditsAndPastMonthsAreShown() {
+        LocalDate ended = LocalDate.now(ZoneOffset.UTC).withDayOfMonth(1);
+        SHOP.limiter().grant("printing", "regular", 4, "order");
+        SHOP.limiter().tryAcquire("printing", "regular", 5);
+        SHOP.sql().update("UPDATE ratelimit_usage SET period_end = ? WHERE used = 5", ended.atStartOfDay());
+        browser.open(SHOP.livePage("printing"));
+        browser.type("#look-up input", "regular\n");
+        browser.awaitText("#usage", "0 of 3 left", "2 credits left", "The month to " + ended, "5 of 3, 2 from credits");
     }
 
     private static void block(String address) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.testservers.RedisServer;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -93,6 +94,28 @@ class LivePageFleetTest {
                     .as("The key is not put in a URL at each refresh")
                     .hasSizeLessThanOrEqualTo(2);
         }
+    }
+
+    @Test
+    void aMaskedKeyThatOneInstanceHasServedHasItsContractsFiguresAndIsResetWhicheverAnswers() throws IOException {
+        first.limiter().tryAcquire("search", "pro-key", 30);
+        try (AlternatingProxy proxy = new AlternatingProxy(first.actuator(""), second.actuator(""))) {
+            browser.open(proxy.url("/manage/limits#search"));
+            for (int look = 0; look < 3; look++) {
+                browser.click(".key");
+                browser.awaitText("#usage", "70 of 100 left");
+            }
+            browser.click("#reset-usage");
+            browser.awaitText("#change-caller output", "Done.");
+            browser.awaitText("#usage", "100 of 100 left");
+        }
+    }
+
+    @Test
+    void anAddressThatTheOtherInstanceBannedIsShownAsAnAddress() {
+        second.limiter().block("login", "203.0.113.77", Duration.ofMinutes(1));
+        browser.open(first.livePage("tokens"));
+        browser.awaitText("#overrides", "203.0.113.77");
     }
 
     @Test

@@ -5,10 +5,13 @@ import static dev.ratelimit.sample.RunningBookshop.SHOP;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.openqa.selenium.Keys;
 import org.springframework.web.client.RestClient;
 
@@ -127,8 +130,74 @@ class PlaygroundTest {
             assertThat(figure("#withShedding dd.late")).isLessThan(figure("#withoutShedding dd.late"));
         });
         assertThat(figure("#withoutShedding dd.shed")).isZero();
+        eventually(() -> assertThat(figure("#withoutShedding dd.timed-out")).isPositive());
         browser.click("#run");
         browser.awaitText("#run", "Run");
+    }
+
+    @Test
+    void theErrorOfAnApplicationThatStopsGracefullyStaysUntilItIsBack() {
+        String port;
+        try (Bookshop stopping = new Bookshop("--server.shutdown=graceful")) {
+            port = "--server.port=" + URI.create(stopping.home()).getPort();
+            browser.open(stopping.home());
+            browser.type("#algorithm", "leaky-bucket");
+            browser.click("#burst");
+            browser.awaitText("[data-algorithm=leaky-bucket] .score", "4 refused");
+            browser.click("#stream");
+        }
+        browser.awaitText("[data-algorithm=leaky-bucket] .score", "allowed");
+        browser.click("#run");
+        browser.awaitText("#run-error", "did not answer");
+        browser.awaitText("#error", "did not answer");
+
+        try (Bookshop unused = new Bookshop(port)) {
+            browser.click("#one");
+            eventually(() -> assertThat(browser.text("#error") + browser.text("#run-error"))
+                    .isEmpty());
+        }
+    }
+
+    @Test
+    void aShortHoldIsDrawn() {
+        browser.open(SHOP.home());
+        browser.type("#algorithm", "leaky-bucket");
+        browser.driver().executeScript("document.getElementById('rate').value = 1.5;");
+        browser.click("#stream");
+
+        // The second request comes a third of a second before its turn.
+        browser.awaitText("[data-algorithm=leaky-bucket] .score", "2 allowed");
+        eventually(() -> assertThat(browser.all("path.held")).hasSize(1));
+        assertThat(browser.text("#response")).containsPattern("after being held for 0\\.\\d s");
+    }
+
+    @Test
+    void aDoubleClickStartsOneRunAndStopSaysThatItWasCutShort() {
+        browser.open(SHOP.home());
+        Browser.Point run = browser.middleOf("#run");
+        browser.clickAt(run, 1);
+        browser.awaitText("#run", "Stop");
+        browser.clickAt(browser.middleOf("#run"), 2);
+        eventually(() -> assertThat(figure("#withShedding dd.allowed")).isGreaterThan(100));
+        assertThat(browser.text("#cut-short")).isEmpty();
+
+        browser.click("#run");
+        browser.awaitText("#cut-short", "cut short");
+        browser.awaitText("#run", "Run");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"320, 568", "740, 360"})
+    void onASmallScreenTheMarksOfABurstAreInView(int width, int height) {
+        browser.useScreen(width, height, true);
+        browser.open(SHOP.home());
+        browser.tap("#burst");
+        browser.awaitText("[data-algorithm=sliding-window] .score", "5 allowed", "3 refused");
+
+        assertThat(browser.isInView(".lane svg")).isTrue();
+        assertThat(browser.driver().executeScript("""
+      const { x, bottom } = document.querySelector('.lane svg').getBoundingClientRect();
+      return document.elementFromPoint(x + 5, bottom - 5).closest('.lane') !== null;""")).isEqualTo(true);
     }
 
     private int figure(String selector) {

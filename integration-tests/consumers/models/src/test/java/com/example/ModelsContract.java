@@ -115,7 +115,9 @@ abstract class ModelsContract {
     void aStreamThatReportsNoUsageCostsAnEstimate() {
         post(one, "/stream", "fay", "uncounted");
 
-        await().untilAsserted(() -> assertThat(used("tokens", "fay")).isBetween(10L, 49L));
+        // The two prices tell the output, which is five words, from the input.
+        await().untilAsserted(() -> assertThat((used("spend", "fay") - 3 * used("tokens", "fay")) / 12)
+                .isBetween(5L, 7L));
     }
 
     @Test

@@ -19,15 +19,21 @@ record PollingWait(Consumer<?, ?> consumer, MessageListenerContainer container, 
 
     /** Waits one step. False if waiting is of no use, or the container is stopping. */
     boolean waitsOut(Decision refusal) {
-        if (refusal.retryAfter().isEmpty() || !mayGoOn()) {
+        if (!mayPass(refusal) || !mayGoOn()) {
             return false;
         }
-        sleepOneStep(refusal.retryAfter().get());
+        sleepOneStep(refusal);
         poll();
         return true;
     }
 
-    void sleepOneStep(Duration wait) {
+    /** False for a cost that can never fit. A limit of 0 ends with a grant of credits, or when a block is lifted. */
+    static boolean mayPass(Decision refusal) {
+        return refusal.retryAfter().isPresent() || refusal.limit() == 0;
+    }
+
+    void sleepOneStep(Decision refusal) {
+        Duration wait = refusal.retryAfter().orElse(ListenerWait.STEP);
         scheduler.sleep(TimeUnit.MICROSECONDS.convert(Collections.min(List.of(wait, ListenerWait.STEP))));
     }
 

@@ -42,6 +42,8 @@ final class Redelivery implements MethodInterceptor {
     /** The policies whose refusals the listener has let through to the container, and so does not catch. */
     private final Set<String> uncaught = ConcurrentHashMap.newKeySet();
 
+    private final ThreadLocal<BatchRestarts> restarts = ThreadLocal.withInitial(BatchRestarts::new);
+
     private Redelivery(boolean takesRefusals, Scheduler scheduler) {
         this.takesRefusals = takesRefusals;
         this.scheduler = scheduler;
@@ -84,6 +86,10 @@ final class Redelivery implements MethodInterceptor {
             }
             return call.proceed();
         }
+        RateLimitExceededException refused = causeOf(failure, RateLimitExceededException.class);
+        if (refused != null && call.getMethod().getName().contains("Batch")) {
+            restarts.get().note(requireNonNull(argument(call, Iterable.class)), refused.getDecision(), waitOf(call));
+        }
         return switch (call.getMethod().getName()) {
             // With these two the container keeps the records.
             case "handleOne" -> false;
@@ -104,16 +110,14 @@ final class Redelivery implements MethodInterceptor {
     /** Whether the failure only says that a limit has no room yet. */
     private boolean isWaiting(Throwable failure, MethodInvocation call) {
         RateLimitExceededException refused = causeOf(failure, RateLimitExceededException.class);
-        if (refused == null
-                || !takesRefusals
-                || refused.getDecision().retryAfter().isEmpty()) {
+        if (refused == null || !takesRefusals || !PollingWait.mayPass(refused.getDecision())) {
             return causeOf(failure, MessagePostponedException.class) != null;
         }
         // Begun again each time, a listener that makes several calls might never get past the one that is refused.
         PollingWait wait = waitOf(call);
         uncaught.add(refused.getDecision().policy());
         ConsumerThread.waitWith(refusal -> uncaught.contains(refusal.policy()) && wait.waitsOut(refusal));
-        wait.sleepOneStep(refused.getDecision().retryAfter().get());
+        wait.sleepOneStep(refused.getDecision());
         return true;
     }
 

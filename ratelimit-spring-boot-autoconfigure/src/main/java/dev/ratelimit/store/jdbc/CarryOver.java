@@ -8,15 +8,19 @@ import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.LimitState;
 import dev.ratelimit.store.Receipt;
 import dev.ratelimit.store.SharedStore;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /**
  * Brings a month's or year's usage from the store that its policy has left. Each instance looks there when it first meets a
- * key, and adds what none has added yet. So it also finds what older instances counted there during a rolling deployment.
+ * key, and adds what none has added yet. Soon after its start it keeps looking, since older instances may still count there.
  */
-record CarryOver(SharedStore former, Worker worker) {
+record CarryOver(SharedStore former, Worker worker, long startedAt) {
+
+    private static final long DEPLOYMENT = Duration.ofMinutes(15).toNanos();
+    private static final long BETWEEN_LOOKS = Duration.ofSeconds(1).toNanos();
 
     /** Completes, in a bounded time, once the database has the usage or that has failed for now. */
     CompletableFuture<?> before(List<Charge> charges) {
@@ -31,14 +35,24 @@ record CarryOver(SharedStore former, Worker worker) {
         // A state of its own, so that the former store is never told what the database has answered.
         LimitState state = charge.state().under(charge.limit().name() + ":former");
         Progress progress = state.part(Progress.class, Progress::new);
-        if (progress.done || !former.isUsable(state.digest()) || !worker.isUsable()) {
+        long now = System.nanoTime();
+        boolean again =
+                progress.done && progress.lookedAt - startedAt < DEPLOYMENT && now - progress.lookedAt > BETWEEN_LOOKS;
+        if ((progress.done && !again) || !former.isUsable(state.digest()) || !worker.isUsable()) {
             return completedFuture(false);
         }
-        return former.apply(new Charge(Action.PEEK, charge.limit(), state, 0))
-                .thenCompose(look -> look.degraded() || look.used() <= 0
+        progress.lookedAt = now;
+        CompletableFuture<?> carried = former.apply(new Charge(Action.PEEK, charge.limit(), state, 0))
+                .thenCompose(look -> look.degraded() || look.used() <= progress.carried
                         ? completedFuture(!look.degraded())
-                        : worker.submitInTime(transaction -> add(transaction, charge, look)))
+                        : worker.submitInTime(transaction -> add(transaction, charge, look))
+                                .thenApply(added -> {
+                                    progress.carried = look.used();
+                                    return added;
+                                }))
                 .handle((done, failure) -> progress.done = failure == null && done);
+        // A request waits only for the first look.
+        return again ? completedFuture(false) : carried;
     }
 
     private static boolean add(Transaction transaction, Charge charge, Receipt look) {
@@ -64,10 +78,12 @@ record CarryOver(SharedStore former, Worker worker) {
     private static final class Progress implements LimitState.Part {
 
         volatile boolean done;
+        volatile long lookedAt;
+        volatile long carried;
 
         @Override
         public int bytes() {
-            return 16;
+            return 32;
         }
     }
 }

@@ -64,7 +64,7 @@ public final class JdbcStore implements SharedStore {
 
     /** Months and years go on from what that store has counted. It is closed with this one. */
     public void carryOverFrom(SharedStore former) {
-        carryOver = new CarryOver(former, worker);
+        carryOver = new CarryOver(former, worker, System.nanoTime());
     }
 
     @Override

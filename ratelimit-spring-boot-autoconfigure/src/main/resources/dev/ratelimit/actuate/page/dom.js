@@ -23,9 +23,13 @@ export const badge = (tone, text) => h(`span.badge.${tone}`, text);
 /** Changes an element's content in place, so that focus, selection and a click in progress survive each refresh. */
 export function show(id, ...children) {
   const focused = document.activeElement;
+  const buttons = () => [...$(id).querySelectorAll('button')];
+  const place = buttons().indexOf(focused);
   morphChildren($(id), h('div', children));
-  // A row that has moved has lost the focus.
-  if (focused !== document.activeElement && focused?.isConnected) focused.focus({ preventScroll: true });
+  if (focused === document.activeElement) return;
+  // A row that has moved has lost the focus, and one that has gone leaves it to its neighbour.
+  const heir = focused.isConnected ? focused : buttons()[place] ?? buttons().at(-1) ?? $(id);
+  heir.focus({ preventScroll: true });
 }
 
 const rowOf = node => node.dataset?.row;

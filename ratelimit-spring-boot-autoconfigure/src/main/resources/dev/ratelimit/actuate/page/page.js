@@ -5,9 +5,10 @@ import { listenForChanges, renderForms } from './changes.js';
 import { setClock } from './clock.js';
 import { $, ignoreDoubleClicks } from './dom.js';
 import { ask } from './endpoint.js';
-import { closeCaller, listenForLookUps, updateCaller } from './look-up.js';
+import { closeCaller, listenForLookUps, reopenCaller, updateCaller } from './look-up.js';
 import { expireOutcomes, resetForm } from './outcome.js';
 import { renderOverrides } from './overrides.js';
+import { listenToPeaks, renderPeaks } from './peaks.js';
 import { MOST_LISTED, chosenPolicy, renderPolicies, revealChosenPolicy } from './policies.js';
 import { shown } from './state.js';
 import { renderStatus } from './status.js';
@@ -39,6 +40,8 @@ function choosePolicy() {
   const policy = chosenPolicy(shown.overview.policies);
   if (policy?.name === shown.policy?.name) return;
   shown.policy = policy;
+  // So that Back returns to this policy, which the address may not name.
+  if (policy && !location.hash) history.replaceState(null, '', '#' + policy.name);
   closeCaller();
   resetForm($('change-policy'));
   $('look-up').reset();
@@ -57,6 +60,7 @@ function render() {
   renderPolicies();
   if (policy) {
     renderSummary(policy);
+    renderPeaks();
     renderCallers(policy);
     renderUsage();
     renderForms(policy);
@@ -68,11 +72,13 @@ function render() {
 ignoreDoubleClicks();
 listenForLookUps();
 listenForChanges();
+listenToPeaks();
 $('filter').addEventListener('input', render);
 $('scope').addEventListener('change', render);
 addEventListener('outdated', refresh);
-addEventListener('hashchange', () => {
+addEventListener('popstate', () => {
   if (shown.overview) choosePolicy();
+  if (shown.policy) reopenCaller();
   refresh();
 });
 

@@ -184,9 +184,13 @@ class JdbcApplicationTest {
         assertThat(limiter(app).tryAcquire("p", "ann", 1).remaining()).isEqualTo(59);
         old.tryAcquire("p", "ann", 9);
         assertThat(limiter(app).tryAcquire("p", "ann", 1).remaining()).isEqualTo(49);
-        assertThat(limiter(app).tryAcquire("p", "ann", 1).remaining()).isEqualTo(48);
+        RateLimiter last = limiter(app);
+        assertThat(last.tryAcquire("p", "ann", 1).remaining()).isEqualTo(48);
+        old.tryAcquire("p", "ann", 30);
+        await().untilAsserted(() ->
+                assertThat(last.tryAcquire("p", "ann", 0).remaining()).isEqualTo(18));
         assertThat(Databases.sql(url).queryForList("SELECT used FROM ratelimit_usage", Long.class))
-                .containsExactly(52L);
+                .containsExactly(82L);
     }
 
     @Test

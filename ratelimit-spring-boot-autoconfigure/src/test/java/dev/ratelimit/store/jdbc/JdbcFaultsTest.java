@@ -16,6 +16,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -72,6 +74,27 @@ class JdbcFaultsTest {
                 await().atMost(Duration.ofSeconds(15))
                         .until(() -> !engine.storeStatus().degraded());
             });
+        }
+    }
+
+    @Test
+    void duringAnOutageInstancesShareWhatIsLeftOfTheCredits() {
+        try (DatabaseServer server = DatabaseServer.start("postgresql")) {
+            TestApp.Builder app = Shop.on(server.createDatabase())
+                    .with("ratelimit.store=jdbc", "ratelimit.jdbc.timeout=2s", "logging.level.root=off")
+                    .policy("p", "limit=0/month");
+            try (TestApp one = app.start();
+                    TestApp other = app.start()) {
+                List<RateLimiter> fleet = List.of(one.bean(RateLimiter.class), other.bean(RateLimiter.class));
+                IntPredicate admits =
+                        turn -> fleet.get(turn % 2).tryAcquire("p", "ann").allowed();
+                fleet.get(0).grant("p", "ann", 100, "a");
+                assertThat(IntStream.range(0, 40).filter(admits)).hasSize(40);
+
+                server.kill();
+
+                assertThat(IntStream.range(0, 200).filter(admits)).hasSizeBetween(54, 66);
+            }
         }
     }
 
