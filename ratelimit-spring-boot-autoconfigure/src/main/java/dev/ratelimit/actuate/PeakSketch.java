@@ -52,9 +52,9 @@ final class PeakSketch {
         return (long) IntStream.range(0, CELLS).mapToDouble(this::cell).max().orElse(0);
     }
 
-    /** The lowest count that this share of the callers stayed within. */
-    long percentile(double share) {
-        double above = (1 - share) * callersAbove(0);
+    /** The lowest count that this percentage of the callers stayed within. */
+    long percentile(int percent) {
+        long above = (100 - percent) * callersAbove(0) / 100;
         long low = 0;
         long high = max();
         while (low < high) {

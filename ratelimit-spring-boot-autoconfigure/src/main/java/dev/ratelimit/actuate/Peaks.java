@@ -68,9 +68,9 @@ final class Peaks {
         return new Report.Peaks(
                 period,
                 sketch.callersAbove(0),
-                sketch.percentile(0.5),
-                sketch.percentile(0.9),
-                sketch.percentile(0.99),
+                sketch.percentile(50),
+                sketch.percentile(90),
+                sketch.percentile(99),
                 max,
                 above);
     }

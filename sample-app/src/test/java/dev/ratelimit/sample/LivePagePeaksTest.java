@@ -23,7 +23,7 @@ class LivePagePeaksTest {
             IntStream.rangeClosed(1, 20)
                     .forEach(caller -> shop.limiter().tryAcquire("fresh", "caller" + caller, caller * caller));
             browser.open(shop.livePage("fresh"));
-            browser.awaitText("#peak-figures", "Callers\n20", "Median\n100", "Highest\n400");
+            browser.awaitText("#peak-figures", "Callers\n20", "Median\n100", "p90\n324", "Highest\n400");
             assertThat(browser.text("#peak-notes")).isEmpty();
 
             browser.type("#peak-line", Keys.ARROW_LEFT.toString());

@@ -46,7 +46,7 @@ class LivePageSecurityTest {
 
     @BeforeAll
     static void start() {
-        shop = new Bookshop(Operators.class, "--ratelimit.admin.enabled=true");
+        shop = new Bookshop(Operators.class, "--ratelimit.admin.enabled=true", "--ratelimit.store=memory");
     }
 
     @AfterAll
