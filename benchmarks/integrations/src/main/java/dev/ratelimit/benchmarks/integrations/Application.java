@@ -57,6 +57,8 @@ class Application {
                         "server.tomcat.max-keep-alive-requests=-1",
                         "ratelimit.redis.url=" + redisUrl,
                         "ratelimit.policies.calls.limit=1000000000/d",
+                        "ratelimit.policies.tokens.key=global",
+                        "ratelimit.policies.tokens.limit=1000000000/d",
                         "ratelimit.policies.sockets.paths=/socket",
                         "ratelimit.policies.sockets.limit=1000000000/d",
                         "ratelimit.policies.sockets.concurrency=1000")

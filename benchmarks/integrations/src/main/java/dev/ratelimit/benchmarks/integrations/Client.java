@@ -1,5 +1,6 @@
 package dev.ratelimit.benchmarks.integrations;
 
+import dev.ratelimit.client.ChatRateLimiter;
 import dev.ratelimit.client.WebClientRateLimiter;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -9,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.context.ApplicationContext;
 import org.springframework.http.MediaType;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -22,6 +24,7 @@ final class Client implements WebSocket.Listener {
     private final String address;
     private final WebClient http;
     private final WebClient paced;
+    private final ChatClient chat;
     private final StringBuilder received = new StringBuilder();
     private @Nullable WebSocket stomp;
     private volatile CompletableFuture<String> frame = new CompletableFuture<>();
@@ -34,6 +37,19 @@ final class Client implements WebSocket.Listener {
                 .getBeanProvider(WebClientRateLimiter.class)
                 .ifAvailable(limiter -> builder.filter(limiter.filter("calls")));
         paced = builder.build();
+        ChatClient.Builder chats = ChatClient.builder(new InstantModel());
+        application
+                .getBeanProvider(ChatRateLimiter.class)
+                .ifAvailable(limiter -> chats.defaultAdvisors(limiter.advisor("tokens")));
+        chat = chats.build();
+    }
+
+    void modelCall(String prompt) {
+        expectGreeting(chat.prompt(prompt).call().content());
+    }
+
+    void modelStream(String prompt) {
+        expectGreeting(chat.prompt(prompt).stream().content().blockLast(TIMEOUT));
     }
 
     void suspendMethod() {

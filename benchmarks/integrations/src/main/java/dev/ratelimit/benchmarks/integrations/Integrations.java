@@ -16,6 +16,9 @@ public final class Integrations {
     /** Each leaves a port unusable for a minute. */
     private static final int HANDSHAKES = 2_000;
 
+    private static final String QUESTION = "Which of her novels should I read first, and why? ";
+    private static final String LONG_PROMPT = QUESTION.repeat(2_000);
+
     private record EntryPoint(String name, Consumer<Client> call, int calls, boolean onWebFlux) {}
 
     private static final List<EntryPoint> ENTRY_POINTS = List.of(
@@ -23,7 +26,10 @@ public final class Integrations {
             new EntryPoint("GraphQL field", Client::graphQlField, CALLS, true),
             new EntryPoint("STOMP message", Client::stompMessage, CALLS, false),
             new EntryPoint("WebSocket handshake", Client::handshake, HANDSHAKES, true),
-            new EntryPoint("`WebClient` call", Client::outgoingCall, CALLS, true));
+            new EntryPoint("`WebClient` call", Client::outgoingCall, CALLS, true),
+            new EntryPoint("Model call, one sentence", client -> client.modelCall(QUESTION), CALLS, false),
+            new EntryPoint("Model call, 100 KB", client -> client.modelCall(LONG_PROMPT), CALLS, false),
+            new EntryPoint("Model stream, one sentence", client -> client.modelStream(QUESTION), CALLS, false));
 
     private Integrations() {}
 
