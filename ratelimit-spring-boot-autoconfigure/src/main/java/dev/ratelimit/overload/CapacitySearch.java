@@ -49,8 +49,10 @@ final class CapacitySearch {
 
     /** Begins with a probe, well below the concurrency at which a queue seemed to grow. */
     static CapacitySearch confirming(Interval queued, Interval first) {
-        CapacitySearch search = new CapacitySearch(
-                Math.min(queued.inFlightAtStart / 3.0, queued.throughput() * queued.meanLatency()), first);
+        double limit = Math.min(queued.inFlightAtStart / 3.0, queued.throughput() * queued.meanLatency());
+        // Each halving takes seconds where few requests complete, and a queue that is this long answers late meanwhile.
+        boolean stillLong = queued.servedInTurn() && limit > queued.throughput() * OverloadDetector.LONG_WAIT;
+        CapacitySearch search = new CapacitySearch(stillLong ? limit / 2 : limit, first);
         // Where only some routes queue, shedding also loses the others' throughput, so the two cannot be compared.
         search.held = queued.everybodyWaited() ? queued : null;
         // A pool that is still slowing down can pass for no queue, and quick routes then hide its long waits for good.

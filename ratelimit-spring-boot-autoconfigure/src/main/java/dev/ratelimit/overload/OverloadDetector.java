@@ -20,7 +20,7 @@ final class OverloadDetector {
     private static final int SMALLEST_STEP = 8;
 
     /** A queue that grows slowly, or holds only some routes, must get this long to be told from chance. In seconds. */
-    private static final double LONG_WAIT = 0.5;
+    static final double LONG_WAIT = 0.5;
 
     /** Below this latency, in seconds, a needless probe sheds little. */
     static final double CHEAP_TO_PROBE = 0.25;

@@ -106,6 +106,23 @@ class SheddingSimulationTest {
         assertThat(run.goodput()).isGreaterThan(0.95);
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {101, 102, 103, 104, 105})
+    void onceItShedsForASmallSlowPoolFewAnswersAreLate(int seed) {
+        Simulation service = new Simulation(seed);
+        service.rate = time -> 100;
+        service.slots = time -> 4;
+        service.work = time -> time < 2 ? 0.02 : 0.2;
+        service.spread = 0.02;
+        service.deadline = 1;
+        service.seconds = 25;
+
+        service.run(Simulation::ours);
+
+        assertThat(service.shareInTime(request -> !request.shed && request.arrivedAt > 5))
+                .isGreaterThan(0.95);
+    }
+
     @Test
     void equalTenantsAllGetTheirShare() {
         Simulation run = run(1_500, random -> Simulation.request(random.nextInt(20)));
