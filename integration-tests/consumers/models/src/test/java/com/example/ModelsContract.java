@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.client.ChatRateLimiter;
 import java.io.IOException;
@@ -28,6 +29,7 @@ import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.http.HttpHeaders;
+import reactor.core.publisher.Flux;
 
 /** Two instances on one Redis, with Spring AI's own OpenAI client. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -128,6 +130,21 @@ abstract class ModelsContract {
                 .blockLast();
 
         await().untilAsserted(() -> assertThat(used("tokens", "gil")).isBetween(16L, 49L));
+    }
+
+    @Test
+    void eachSubscriptionToAStreamIsChargedOrRefused() {
+        Flux<String> stream =
+                chat().prompt("gus").advisors(advisor -> advisor.param(ChatRateLimiter.KEY, "gus")).stream()
+                        .content();
+        stream.repeat(2).blockLast();
+        assertThat(vendor.calls("gus")).isEqualTo(3);
+        await().untilAsserted(() -> assertThat(used("tokens", "gus")).isEqualTo(vendor.tokens("gus")));
+
+        limiter().tryAcquire("tokens", "gus", 2_000 - vendor.tokens("gus"));
+
+        assertThatThrownBy(() -> stream.retry(5).blockLast()).isInstanceOf(RateLimitExceededException.class);
+        assertThat(vendor.calls("gus")).isEqualTo(3);
     }
 
     @Test

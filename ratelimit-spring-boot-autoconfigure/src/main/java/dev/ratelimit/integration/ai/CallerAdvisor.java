@@ -38,11 +38,13 @@ record CallerAdvisor(
 
     @Override
     public Flux<ChatClientResponse> adviseStream(ChatClientRequest request, StreamAdvisorChain chain) {
-        StreamAdvisorChain rest = charging == null ? chain : rest(chain, chain.getStreamAdvisors(), charging);
-        return Mono.deferContextual(context -> identified(
-                        context.getOrDefault(Caller.class, null) instanceof Caller known ? known : callers.current()))
-                .flatMapMany(
-                        caller -> rest.nextStream(request).contextWrite(context -> context.put(Caller.class, caller)));
+        Mono<Caller> ofThread = identified(callers.current()).cache();
+        Flux<ChatClientResponse> stream = Mono.deferContextual(context ->
+                        context.getOrDefault(Caller.class, null) instanceof Caller known ? identified(known) : ofThread)
+                .flatMapMany(caller -> (charging == null ? chain : rest(chain, chain.getStreamAdvisors(), charging))
+                        .nextStream(request)
+                        .contextWrite(context -> context.put(Caller.class, caller)));
+        return charging == null ? stream : new Resubscription(stream).adviseStream(request, chain);
     }
 
     /** The caller with its user, so that any thread can read both. */

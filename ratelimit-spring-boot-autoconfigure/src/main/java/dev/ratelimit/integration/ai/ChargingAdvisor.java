@@ -20,6 +20,8 @@ import dev.ratelimit.web.client.Pacer;
 import dev.ratelimit.web.client.ScheduledWaiter;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
@@ -53,8 +55,10 @@ final class ChargingAdvisor implements CallAdvisor, StreamAdvisor {
     ChargingAdvisor(Parts parts, List<Policy> policies) {
         this.parts = parts;
         this.policies = policies;
-        Policy vendor =
-                policies.stream().filter(ChargingAdvisor::isVendors).findFirst().orElse(policies.get(0));
+        Policy vendor = Collections.min(
+                policies,
+                Comparator.comparing((Policy policy) -> policy.mode() != Mode.ENFORCE)
+                        .thenComparing(policy -> !isVendors(policy)));
         this.pacer = new Pacer(parts.engine, vendor, parts.ipv6Prefix);
     }
 

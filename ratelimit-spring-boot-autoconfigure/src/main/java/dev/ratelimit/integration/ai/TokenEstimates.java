@@ -39,10 +39,14 @@ final class TokenEstimates {
                 of(text) + (long) TOKENS_PER_MESSAGE * prompt.getInstructions().size();
         return options == null
                 ? new Tokens(input, 0, "")
-                : new Tokens(
-                        input,
-                        Math.max(0, requireNonNullElse(options.getMaxTokens(), 0)),
-                        requireNonNullElse(options.getModel(), ""));
+                : new Tokens(input, Math.max(0, mostOutput(options)), requireNonNullElse(options.getModel(), ""));
+    }
+
+    /** OpenAI's reasoning models have an option of their own for it. */
+    private static int mostOutput(ChatOptions options) {
+        return VendorSignals.call(options, "getMaxCompletionTokens") instanceof Integer most
+                ? most
+                : requireNonNullElse(options.getMaxTokens(), 0);
     }
 
     static void append(Message message, StringBuilder text) {

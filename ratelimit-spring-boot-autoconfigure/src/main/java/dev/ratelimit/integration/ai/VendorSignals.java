@@ -84,7 +84,8 @@ final class VendorSignals {
         return headers;
     }
 
-    private static @Nullable Object call(@Nullable Object target, String name, String... arguments) {
+    /** Null if the target has no such public method. */
+    static @Nullable Object call(@Nullable Object target, String name, String... arguments) {
         Method method = target == null
                 ? null
                 : ClassUtils.getMethodIfAvailable(

@@ -7,6 +7,8 @@ import { figuresOf, shown } from './state.js';
 /** The count at the line, by policy and period, once it has been moved. */
 const movedLines = new Map();
 
+const PERIOD_NAMES = { concurrency: 'at once', s: 'per second', m: 'per minute', h: 'per hour', d: 'per day' };
+
 const periodOf = limit => (limit.endsWith('at once') ? 'concurrency' : limit.match(/\/(\S+)/)?.[1]);
 const limitOf = (count, period) => (period === 'concurrency' ? `${count} at once` : `${count}/${period}`);
 
@@ -40,7 +42,7 @@ export function renderPeaks() {
   const { all, peaks, step, line } = chosenPeaks();
   $('peaks').hidden = !peaks;
   if (!peaks) return;
-  show('peak-period', all.map(({ period }) => h('option', { 'data-row': period, value: period }, period === 'concurrency' ? 'at once' : `per ${period}`)));
+  show('peak-period', all.map(({ period }) => h('option', { 'data-row': period, value: period }, PERIOD_NAMES[period] ?? `per ${period}`)));
   show('peak-figures', [['Callers', peaks.callers], ['Median', peaks.p50], ['p90', peaks.p90], ['p99', peaks.p99], ['Highest', peaks.max]]
     .map(([name, value]) => h('div', h('dt', name), h('dd', exact(value)))));
   show('peak-chart', peaksChart(peaks, step), h('div.x', h('span', '1'), h('span', compact(peaks.above.at(-1).count))));
