@@ -21,7 +21,7 @@ class LivePagePeaksTest {
                 "--ratelimit.policies.fresh.limit=unlimited/h, 9000/month",
                 "--ratelimit.policies.fresh.mode=shadow")) {
             IntStream.rangeClosed(1, 20)
-                    .forEach(caller -> shop.limiter().tryAcquire("fresh", "caller" + caller, caller * caller));
+                    .forEach(caller -> shop.limiter().tryAcquire("fresh", "caller" + caller, (long) caller * caller));
             browser.open(shop.livePage("fresh"));
             browser.awaitText("#peak-figures", "Callers\n20", "Median\n100", "p90\n324", "Highest\n400");
             assertThat(browser.text("#peak-notes")).isEmpty();
