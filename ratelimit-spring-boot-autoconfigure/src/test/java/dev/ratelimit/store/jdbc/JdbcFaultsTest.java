@@ -19,11 +19,13 @@ import java.util.function.BiConsumer;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Traffic goes on while the database fails, and afterwards its table equals what was admitted. */
+@Tag("alone")
 class JdbcFaultsTest {
 
     private static final int GRANTED = 1_000_000;

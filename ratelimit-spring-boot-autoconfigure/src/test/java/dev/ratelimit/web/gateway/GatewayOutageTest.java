@@ -6,11 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ratelimit.support.TestApp;
 import dev.ratelimit.testservers.FreePort;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.WebApplicationType;
 
 /** The test plays the proxy, and the service's Redis is down. */
+@Tag("alone")
 class GatewayOutageTest {
 
     @ParameterizedTest

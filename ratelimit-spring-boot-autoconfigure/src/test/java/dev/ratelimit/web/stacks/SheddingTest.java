@@ -18,6 +18,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -27,6 +28,7 @@ import reactor.core.publisher.Mono;
 /**
  * {@code concurrency: adaptive} over HTTP. How well it finds the limit is simulated, and measured, in the benchmarks.
  */
+@Tag("alone")
 class SheddingTest {
 
     private static TestApp start(Stack stack) {
