@@ -20,9 +20,6 @@ abstract class Call {
     /** Whether ASKING goes before it, whose own reply comes first. */
     boolean asking;
 
-    /** Whether its lateness says that Redis is unusable. */
-    abstract boolean judgesRedis();
-
     /**
      * Takes the reply, which may be a {@link JedisDataException}. Replies come here one at a time, in order.
      *
@@ -47,11 +44,9 @@ abstract class Call {
 
         final CommandArguments words;
         private final CompletableFuture<@Nullable Object> reply = new CompletableFuture<>();
-        private final boolean judgesRedis;
 
-        Command(CommandArguments words, boolean judgesRedis, boolean asking) {
+        Command(CommandArguments words, boolean asking) {
             this.words = words;
-            this.judgesRedis = judgesRedis;
             this.asking = asking;
             words.forEach(word -> bytes += word.getRaw().length + 16);
         }
@@ -66,11 +61,6 @@ abstract class Call {
                         ? cause
                         : new JedisConnectionException(failed.getCause());
             }
-        }
-
-        @Override
-        boolean judgesRedis() {
-            return judgesRedis;
         }
 
         @Override

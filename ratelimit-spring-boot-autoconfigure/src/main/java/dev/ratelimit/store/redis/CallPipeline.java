@@ -97,10 +97,9 @@ final class CallPipeline implements Commands {
         return writing.tryLock();
     }
 
-    /** For the commands that judge the connection, such as its heartbeat. */
     @Override
     public @Nullable Object call(int slot, CommandArguments command) {
-        Call.Command call = new Call.Command(command, true, false);
+        Call.Command call = new Call.Command(command, false);
         send(call);
         return call.await();
     }
@@ -277,7 +276,7 @@ final class CallPipeline implements Commands {
         lastTickAt = tickedAt;
         long now = local(tickedAt);
         for (Call call : inFlight) {
-            if (call.deadline <= now && call.judgesRedis() && !isLate()) {
+            if (call.deadline <= now && !isLate()) {
                 lateSince = call.deadline;
             }
             call.expire(now, timer.timeout());

@@ -136,7 +136,7 @@ final class NodeClient {
         return decision;
     }
 
-    /** See {@link Commands#call}. Its failure, even by being late, is its caller's alone. */
+    /** See {@link Commands#call}. An error reply is its caller's alone, but a late one holds up every call behind it. */
     @Nullable
     Object call(CommandArguments command, boolean asking) {
         opening.join();
@@ -144,7 +144,7 @@ final class NodeClient {
         if (current == null) {
             throw FailureMessages.unusable(failure());
         }
-        Call.Command call = new Call.Command(command, false, asking);
+        Call.Command call = new Call.Command(command, asking);
         if (VirtualThreads.isCurrent()) {
             parts.connector().executor().execute(() -> current.pipeline().send(call));
         } else {

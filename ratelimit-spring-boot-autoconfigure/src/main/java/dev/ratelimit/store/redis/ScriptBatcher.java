@@ -282,11 +282,6 @@ final class ScriptBatcher {
         }
 
         @Override
-        boolean judgesRedis() {
-            return true;
-        }
-
-        @Override
         @Nullable
         Thread waiter() {
             for (PendingDecision decision : decisions) {

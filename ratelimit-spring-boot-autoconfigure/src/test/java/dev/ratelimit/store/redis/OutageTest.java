@@ -3,6 +3,7 @@ package dev.ratelimit.store.redis;
 import static dev.ratelimit.store.redis.RedisBackedApp.DEADLINE;
 import static dev.ratelimit.store.redis.RedisBackedApp.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.testservers.FreePort;
@@ -12,6 +13,7 @@ import io.lettuce.core.AclCategory;
 import io.lettuce.core.AclSetuserArgs;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletionException;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -48,6 +50,23 @@ class OutageTest {
                     .hasSizeBetween(1, 3);
             assertThat(app.failure()).isNotNull();
             app.assertFallsBack();
+            redis.thaw();
+            app.assertRecovers();
+            app.assertLoggedOneOutage("No answer within 1000 ms");
+        }
+    }
+
+    @Scenario
+    void aFreezeIsAnOutageWhenAPollMeetsItFirstAndNoHeartbeatIsDue() {
+        try (RedisServer redis = RedisServer.start();
+                RedisBackedApp app = new RedisBackedApp(redis.url(), "ratelimit.redis.poll-interval=2m")) {
+            app.assertShared();
+            redis.freeze();
+            assertThatThrownBy(() -> app.store().read("HGETALL", "overrides")).isInstanceOf(CompletionException.class);
+
+            assertThat(waits(app, 10))
+                    .filteredOn(wait -> wait.compareTo(DEADLINE.dividedBy(2)) > 0)
+                    .hasSizeLessThanOrEqualTo(3);
             redis.thaw();
             app.assertRecovers();
             app.assertLoggedOneOutage("No answer within 1000 ms");
