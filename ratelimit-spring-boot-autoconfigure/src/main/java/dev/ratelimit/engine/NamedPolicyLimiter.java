@@ -93,12 +93,15 @@ public final class NamedPolicyLimiter implements RateLimiter {
     }
 
     @Override
-    public Decision peek(String policy, @Nullable String key) {
-        PermitRequest request = request(policy, key, 1);
-        CountedDecision look = request == null || request.policy().mode() == Mode.SHADOW
-                ? null
-                : engine.keys().peekNamed(request.policy(), request.key(), ExpressionRoot.empty());
-        return look == null || look.figures().isEmpty() ? UncountedDecision.unlimited(policy) : look;
+    public Decision peek(String name, @Nullable String key) {
+        if (!engine.enabled() || policies.get(name).mode() != Mode.ENFORCE) {
+            return UncountedDecision.unlimited(name);
+        }
+        Policy policy = policies.get(name);
+        ExpressionRoot root = currentRoot.get();
+        ClientKey caller = policy.orDefault(policy.keyNamed(key, ipv6Prefix), root);
+        CountedDecision look = caller == null ? null : engine.keys().peekNamed(policy, caller, root);
+        return look == null || look.figures().isEmpty() ? UncountedDecision.unlimited(name) : look;
     }
 
     @Override

@@ -73,6 +73,25 @@ class UnusualCallersTest {
         }
     }
 
+    @Test
+    void aPeekFollowsThePlanThatTheRequestNames() {
+        try (TestApp app = TestApp.of(Planned.class)
+                .policy("search", "limit=10/h", "plan=header('X-Plan')", "plans.pro=100/h")
+                .start()) {
+            assertThat(app.get("/left", "X-Plan", "pro").body()).isEqualTo("99");
+            assertThat(app.get("/left").body()).isEqualTo("8");
+        }
+    }
+
+    @RestController
+    record Planned(RateLimiter limiter) {
+        @GetMapping("/left")
+        long left() {
+            limiter.tryAcquire("search", "ann");
+            return limiter.peek("search", "ann").remaining();
+        }
+    }
+
     @RestController
     static class Api {
         private volatile RequestAttributes lastRequest;
