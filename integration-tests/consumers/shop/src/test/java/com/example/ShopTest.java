@@ -51,8 +51,9 @@ class ShopTest {
                         context.getBean(ClientRateLimiter.class).interceptor("outgoing"))
                 .build();
 
-        assertThat(List.of(status(paced, "/api/busy"), status(paced, "/api/busy")))
-                .containsExactly(200, 429);
+        // Another client takes the last permit, or its headers would warn this one off.
+        assertThat(statuses(1, "/api/busy")).containsExactly(200);
+        assertThat(status(paced, "/api/busy")).isEqualTo(429);
         assertThatThrownBy(() -> status(paced, "/api/busy")).isInstanceOf(RateLimitExceededException.class);
     }
 

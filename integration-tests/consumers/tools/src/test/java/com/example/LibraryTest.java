@@ -49,7 +49,9 @@ class LibraryTest {
                 .retrieve()
                 .bodyToMono(String.class);
 
-        assertThat(search.block()).isEqualTo("allowed: true");
+        // Another client takes the last permit, or its headers would warn this one off.
+        assertThat(RestClient.create(url).get().uri("/search").retrieve().body(String.class))
+                .isEqualTo("allowed: true");
         assertThatThrownBy(search::block).isInstanceOf(WebClientResponseException.TooManyRequests.class);
         assertThatThrownBy(search::block).isInstanceOf(OutgoingCallRefusedException.class);
     }
