@@ -65,8 +65,9 @@ class KafkaListenersTest {
     }
 
     private DefaultKafkaProducerFactory<Integer, Integer> producers() {
+        // A new partition may refuse the first batch and take the second, after which the first never fits.
         return new DefaultKafkaProducerFactory<>(
-                Map.of("bootstrap.servers", broker.getBrokersAsString()),
+                Map.of("bootstrap.servers", broker.getBrokersAsString(), "max.in.flight.requests.per.connection", 1),
                 new IntegerSerializer(),
                 new IntegerSerializer());
     }
