@@ -38,8 +38,7 @@ public final class DatabaseServer implements AutoCloseable {
         Path installer = Installed.program(postgres ? "initdb" : "mariadb-install-db");
         DatabaseServer server = new DatabaseServer(scheme);
         // The server's user is not root.
-        server.workspace.run(
-                List.of("chmod", "777", server.workspace.directory().toString()));
+        server.workspace.openToAllUsers();
         if (postgres) {
             server.workspace.run(unprivileged(
                     installer,
@@ -76,8 +75,11 @@ public final class DatabaseServer implements AutoCloseable {
 
     /** PostgreSQL refuses to run as root. */
     private static List<String> unprivileged(Path program, String... arguments) {
-        List<String> words = new ArrayList<>(
-                IS_ROOT ? List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups") : List.of());
+        List<String> words = new ArrayList<>();
+        if (IS_ROOT) {
+            words.add(Installed.program("setpriv").toString());
+            words.addAll(List.of("--reuid=65534", "--regid=65534", "--clear-groups"));
+        }
         words.add(program.toString());
         words.addAll(List.of(arguments));
         return words;
