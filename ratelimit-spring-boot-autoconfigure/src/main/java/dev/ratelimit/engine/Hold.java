@@ -70,9 +70,13 @@ final class Hold {
         boolean mayChange = request.isRefundable()
                 || policy().state().isSettledByCode()
                 || (cost > 1 && policy().actsOnSettledUsage());
-        return mayChange
-                && cost > 0
-                && allowance.limits().stream().anyMatch(limit -> !limit.slots() && !limit.isMeter());
+        boolean limitsRate =
+                awaitsProvider() || allowance.limits().stream().anyMatch(limit -> !limit.slots() && !limit.isMeter());
+        return mayChange && cost > 0 && limitsRate;
+    }
+
+    private boolean awaitsProvider() {
+        return allowance.certainty() == EnforcedAllowance.Certainty.NOT_PROVIDED;
     }
 
     PermitRequest request() {
@@ -97,7 +101,7 @@ final class Hold {
 
     /** Whether it is one enforced charge, which is settled at once and never waits. */
     boolean isPlain() {
-        return size() == 1 && !shadow && !hasSlot() && policy().maxWait() == 0;
+        return size() == 1 && !reservation && !shadow && !hasSlot() && policy().maxWait() == 0;
     }
 
     /** Whether it has a slot, in the store or under adaptive concurrency. */
@@ -170,7 +174,7 @@ final class Hold {
                 request = request.withoutUnneededRoot();
                 holds.open(this, owner);
             }
-            countForProvider(cost);
+            countForProvider(settledCost());
             update();
         }
     }
@@ -188,17 +192,20 @@ final class Hold {
 
     /** Calling it again corrects the cost. */
     synchronized void settle(long realCost) {
-        long change = Math.min(realCost, Rate.MAX_COUNT) - cost;
-        cost += change;
-        if (granted) {
-            countForProvider(change);
-        }
-        boolean raisesSettledUsage = (state == State.RESERVED && cost > 0) || change > 0;
+        long before = settledCost();
+        cost = Math.min(realCost, Rate.MAX_COUNT);
         state = State.SETTLED;
-        update();
-        if (raisesSettledUsage && granted) {
-            holds.events.settled(this);
+        if (granted) {
+            countForProvider(cost - before);
+            update();
+            if (cost > before) {
+                holds.events.settled(this);
+            }
         }
+    }
+
+    private long settledCost() {
+        return state == State.SETTLED ? cost : 0;
     }
 
     /** Settles it at what was reserved, unless it is settled. */
@@ -248,8 +255,9 @@ final class Hold {
         payments().stream().filter(payment -> payment.limit().slots()).forEach(Payment::renew);
     }
 
+    /** The provider's limits are told only of settled usage, since they would take a reservation for that. */
     private void countForProvider(long change) {
-        if (allowance.certainty() == EnforcedAllowance.Certainty.NOT_PROVIDED) {
+        if (awaitsProvider()) {
             holds.limits.countWhenProvided(request, change, payments());
         }
     }

@@ -52,7 +52,8 @@ public record History(List<Span> spans, List<Entry> entries) {
             spans.addAll(note.spans);
             spans.add(new Span(note.generation, false, readAt, amount - note.total));
         }
-        return new History(spans, usage.isEmpty() ? List.of(new Entry(readAt, 0)) : condensed(usage));
+        // An empty state has no times, and the store needs one to find what has been refunded.
+        return new History(spans, amount == 0 ? List.of(new Entry(readAt, 0)) : condensed(usage));
     }
 
     /** Joins neighbours under the later one's time, until there are few enough. */

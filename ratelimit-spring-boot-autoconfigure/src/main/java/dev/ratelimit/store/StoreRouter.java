@@ -31,7 +31,10 @@ public final class StoreRouter implements Store {
         DistributionOptions distribution = charge.limit().distribution();
         LimitState state = charge.state();
         if (distribution.shards() == 1) {
-            return distribution.divided() ? leases.of(state) : direct;
+            // No slice is so large. This way its count of reservations reaches the store in the same call.
+            boolean large = charge.action() == Action.RESERVE
+                    && charge.amount() > charge.limit().count() / 20;
+            return distribution.divided() && !large ? leases.of(state) : direct;
         }
         ShardGroup group = state.shards;
         return group != null
