@@ -103,8 +103,9 @@ public record Limit(
                 .max(Comparator.comparingLong(RatePeriod::micros))
                 .filter(longest -> longest.micros() < RESERVATION_LIFE.micros())
                 .orElse(RESERVATION_LIFE);
-        Consistency consistency =
-                distribution.consistency() == Consistency.EXACT ? Consistency.EXACT : Consistency.EVENTUAL;
+        // A shard is asked apart from this count, which would otherwise lag and make its reservations look settled.
+        boolean exact = distribution.consistency() == Consistency.EXACT || distribution.shards() > 1;
+        Consistency consistency = exact ? Consistency.EXACT : Consistency.EVENTUAL;
         return new Limit(
                 policy + ":reserved:" + life,
                 Algorithm.SLIDING_WINDOW,

@@ -17,7 +17,7 @@ class RareHistoriesTest {
     @Test
     void aReservationFromBeforeTheProviderAnsweredBringsNoEvent() {
         Scenario scenario = scenario(
-                quota("fixed-window", "month", "exact", "25/month"),
+                quota("fixed-window", "month", "exact", 1, "25/month"),
                 new Step.ProviderTrouble(false, 1_000),
                 request(0, 21, 1, 2_000),
                 new Step.Pause(600),
@@ -26,12 +26,13 @@ class RareHistoriesTest {
         assertThatNoException().isThrownBy(() -> play(scenario));
     }
 
-    @Test
-    void aLargeReservationUnderALeaseBringsNoEventOnAnotherInstance() {
+    @ParameterizedTest
+    @CsvSource({"leased, 1", "eventual, 3"})
+    void aLargeReservationBringsNoEventOnAnotherInstance(String consistency, int shards) {
         Scenario scenario = scenario(
-                quota("fixed-window", "month", "leased", null),
+                quota("fixed-window", "month", consistency, shards, null),
                 request(0, 21, 1, 300),
-                new Step.Pause(1),
+                new Step.Pause(3),
                 request(1, 2, 2, 10));
 
         assertThatNoException().isThrownBy(() -> play(scenario));
@@ -47,7 +48,7 @@ class RareHistoriesTest {
     })
     void aRefundOfAllTheUsageOutlastsTwoRestartsThoughAnOlderReadingIsPutBackFirst(String algorithm, String period) {
         Scenario scenario = scenario(
-                quota(algorithm, period, "exact", null),
+                quota(algorithm, period, "exact", 1, null),
                 request(0, 5, 0, 300),
                 new Step.Pause(10),
                 request(1, 2, 0, 10),
@@ -64,7 +65,7 @@ class RareHistoriesTest {
     }
 
     /** A limit of 25 with a soft limit, whose costs are settled. */
-    private static Options quota(String algorithm, String period, String consistency, String contract) {
+    private static Options quota(String algorithm, String period, String consistency, int shards, String contract) {
         return new Options(
                 "p",
                 algorithm,
@@ -79,7 +80,7 @@ class RareHistoriesTest {
                 true,
                 contract,
                 consistency,
-                1,
+                shards,
                 "local",
                 false);
     }
