@@ -189,7 +189,7 @@ final class Acquisition {
         for (int i = 0; i < requests.size(); i++) {
             Hold hold = parts.holds.of(requests.get(i));
             holds.add(hold);
-            if (hold.allowance().certainty() == EnforcedAllowance.Certainty.NOT_PROVIDED
+            if (hold.awaitsProvider()
                     && hold.policy().definition().distribution().onFailure() == OnFailure.CLOSED
                     && !hold.isShadow()) {
                 UncountedDecision unknown = UncountedDecision.refusing(

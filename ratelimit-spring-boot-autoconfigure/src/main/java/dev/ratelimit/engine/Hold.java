@@ -75,7 +75,7 @@ final class Hold {
         return mayChange && cost > 0 && limitsRate;
     }
 
-    private boolean awaitsProvider() {
+    boolean awaitsProvider() {
         return allowance.certainty() == EnforcedAllowance.Certainty.NOT_PROVIDED;
     }
 
