@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +41,9 @@ final class BanExchange implements Poller.Exchange {
     private final SharedStore usage;
     private final BanList list;
     private final Runnable pollSoon;
+
+    /** Signs this instance's automatic bans, so that it can tell them from equal ones that another has stored. */
+    private final String instance = UUID.randomUUID().toString().substring(24);
 
     /** What is still to be put back, after the store has restarted. */
     private final Set<BanChange> lost = new LinkedHashSet<>();
@@ -128,7 +132,7 @@ final class BanExchange implements Poller.Exchange {
     }
 
     /** Null if the change leaves this ban as it is. */
-    private static SyncStore.@Nullable BanSwap swap(BanChange change, String present) {
+    private SyncStore.@Nullable BanSwap swap(BanChange change, String present) {
         Ban next = change.applyTo(read(present));
         return next == null ? null : new SyncStore.BanSwap(change.id(), present, text(next), next.keptUntil());
     }
@@ -159,19 +163,18 @@ final class BanExchange implements Poller.Exchange {
     }
 
     /** This is part of the stored format. */
-    private static String text(Ban ban) {
-        return ban.at() + " " + ban.until() + " " + ban.offences() + " "
-                + URLEncoder.encode(ban.by(), StandardCharsets.UTF_8);
+    private String text(Ban ban) {
+        String by = ban.isBlock() ? URLEncoder.encode(ban.by(), StandardCharsets.UTF_8) : instance;
+        return ban.at() + " " + ban.until() + " " + ban.offences() + " " + by;
     }
 
     private static @Nullable Ban read(String text) {
+        if (text.isEmpty()) {
+            return null;
+        }
         String[] words = text.split(" ", -1);
-        return text.isEmpty()
-                ? null
-                : new Ban(
-                        Long.parseLong(words[1]),
-                        Integer.parseInt(words[2]),
-                        Long.parseLong(words[0]),
-                        URLDecoder.decode(words[3], StandardCharsets.UTF_8));
+        int offences = Integer.parseInt(words[2]);
+        String by = offences == 0 ? URLDecoder.decode(words[3], StandardCharsets.UTF_8) : "";
+        return new Ban(Long.parseLong(words[1]), offences, Long.parseLong(words[0]), by);
     }
 }

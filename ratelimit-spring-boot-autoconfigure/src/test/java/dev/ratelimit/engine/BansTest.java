@@ -10,6 +10,7 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.config.ConfiguredPolicies;
+import dev.ratelimit.key.ClientKey;
 import dev.ratelimit.store.KeyStates;
 import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.SystemTicker;
@@ -127,6 +128,24 @@ class BansTest {
                 assertThat(elsewhere.tryAcquire("login", key).retryAfter().orElseThrow())
                         .isGreaterThan(Duration.ofMinutes(59));
             }
+        }
+
+        @Test
+        void onlyOneOfTwoInstancesThatBanAKeyInTheSameMicrosecondHasMadeTheBan() {
+            BanList here = app.bean(Engine.class).bans().list();
+            BanList there = other.bean(Engine.class).bans().list();
+            Ban.Id id =
+                    new Ban.Id("login", ClientKey.of(ClientKey.Kind.TEXT, key).digest());
+            Ban ban = Ban.after(null, List.of(Duration.ofSeconds(30)), 0, here.now());
+            List<Ban> made = new CopyOnWriteArrayList<>();
+            BanChange first = new BanChange(id, ban.at(), last -> last == null ? ban : null, made::add);
+            BanChange second = new BanChange(id, ban.at(), first.rule(), made::add);
+
+            here.applyAutomatic(first);
+            there.applyAutomatic(second);
+            await().until(() -> first.stored().isDone() && second.stored().isDone());
+
+            assertThat(made).containsExactly(ban);
         }
 
         @Test
