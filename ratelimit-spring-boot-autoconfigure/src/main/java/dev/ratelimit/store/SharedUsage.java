@@ -104,7 +104,10 @@ final class SharedUsage {
     private void replaceReading(Receipt receipt, Reading fresh) {
         useLimitOf(receipt.charge());
         long at = receipt.at();
-        if (reading == null || fresh.usage().credits > reading.credits) {
+        if (reading == null) {
+            reading = CounterState.of(limit);
+            share.addFirstReading(fresh.usage().used(limit, at));
+        } else if (fresh.usage().credits > reading.credits) {
             reading = CounterState.of(limit);
             share.skipReading();
         } else {

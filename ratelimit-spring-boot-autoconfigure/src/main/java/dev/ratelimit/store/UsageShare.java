@@ -29,6 +29,9 @@ final class UsageShare {
     /** Whether some of the use is reservations, which can dwarf what is settled and so say nothing about shares. */
     private boolean reserves;
 
+    /** Whether the first reading held usage that was not this instance's. It is forgotten as the samples fade. */
+    private boolean usedBefore;
+
     UsageShare(@Nullable UsageShare ofPolicy) {
         this.ofPolicy = ofPolicy;
     }
@@ -44,7 +47,13 @@ final class UsageShare {
         reported += (float) taken.amount();
     }
 
-    /** A first reading, or one after a grant, says nothing of who has used what. */
+    /** Takes the total usage. It is of unknown age, so it measures no share. */
+    void addFirstReading(double used) {
+        usedBefore = used - unmeasured >= 1;
+        skipReading();
+    }
+
+    /** A reading after a grant says nothing of who has used what. */
     void skipReading() {
         unmeasured = 0;
     }
@@ -68,6 +77,7 @@ final class UsageShare {
             own /= 2;
             others /= 2;
             samples /= 2;
+            usedBefore = false;
         }
         own += (float) ownUse;
         others += (float) othersUse;
@@ -80,9 +90,9 @@ final class UsageShare {
      * @param unwritten this instance's use that the store has yet to get, less its refunds
      */
     double of(int instances, long unwritten) {
-
         if (reserves) {
-            boolean alone = Math.abs(others) < 1 && Math.min(samples, own + Math.min(0, unwritten)) >= FEWEST_SAMPLES;
+            boolean othersUseIt = usedBefore || Math.abs(others) >= 1;
+            boolean alone = !othersUseIt && Math.min(samples, own + Math.min(0, unwritten)) >= FEWEST_SAMPLES;
             return alone ? 1 : 1.0 / instances;
         }
         return measured(ofPolicy == null ? 1 : ofPolicy.measured(1));

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatNoException;
 import dev.ratelimit.store.MemoryUsageServer;
 import dev.ratelimit.store.redis.RedisUsageServer;
 import dev.ratelimit.testservers.RedisServer;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,6 +63,22 @@ class RareHistoriesTest {
                 RedisUsageServer lua = new RedisUsageServer(server)) {
             assertThat(new Run(scenario, lua, new MemoryUsageServer()).play()).contains("p a 0");
         }
+    }
+
+    @Test
+    void usageFromBeforeAnInstanceFirstReadTheKeyLeavesItOnlyItsShareOfAnOutage() {
+        Options policy = new Options(
+                "p", "fixed-window", 300, "month", 5, true, false, 0, 0, false, true, null, "exact", 1, "local", false);
+        List<Step> steps = new ArrayList<>();
+        for (int instance : List.of(0, 1, 1, 1, 1, 1)) {
+            steps.addAll(List.of(request(instance, 5, 5, 0), new Step.Pause(25)));
+        }
+        steps.add(new Step.Restart(false, List.of(4_000, 4_000)));
+        for (int i = 0; i < 150; i++) {
+            steps.addAll(List.of(request(i % 2, 5, 5, 0), new Step.Pause(10)));
+        }
+
+        assertThatNoException().isThrownBy(() -> play(new Scenario(1, 2, List.of(policy), steps, true)));
     }
 
     /** A limit of 25 with a soft limit, whose costs are settled. */
