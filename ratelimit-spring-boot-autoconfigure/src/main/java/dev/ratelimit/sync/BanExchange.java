@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +42,7 @@ final class BanExchange implements Poller.Exchange {
     private final Runnable pollSoon;
 
     /** Signs this instance's automatic bans, so that it can tell them from equal ones that another has stored. */
-    private final String instance = UUID.randomUUID().toString().substring(24);
+    private final String instance;
 
     /** What is still to be put back, after the store has restarted. */
     private final Set<BanChange> lost = new LinkedHashSet<>();
@@ -52,10 +51,11 @@ final class BanExchange implements Poller.Exchange {
     private int restartsSeen;
     private long flushSeen;
 
-    BanExchange(SyncStore store, SharedStore usage, BanList list, Runnable pollSoon) {
+    BanExchange(SyncStore store, SharedStore usage, BanList list, String instance, Runnable pollSoon) {
         this.store = store;
         this.usage = usage;
         this.list = list;
+        this.instance = instance;
         this.pollSoon = pollSoon;
         list.onUnsent(pollSoon);
     }

@@ -6,7 +6,6 @@ import dev.ratelimit.store.Notice;
 import dev.ratelimit.store.Notices;
 import dev.ratelimit.store.SharedStore;
 import java.util.List;
-import java.util.UUID;
 
 /** Passes {@link Notice}s between instances, through the topic {@code notices}. */
 final class NoticeExchange implements Poller.Exchange {
@@ -21,16 +20,17 @@ final class NoticeExchange implements Poller.Exchange {
     private final Notices notices;
 
     /** Tells this instance's own notices apart, which it has acted on already. */
-    private final String sender = UUID.randomUUID().toString().substring(24);
+    private final String instance;
 
     private long position;
     private long readAt;
     private List<Notice> unsent = List.of();
 
-    NoticeExchange(SyncStore store, SharedStore usage, Notices notices) {
+    NoticeExchange(SyncStore store, SharedStore usage, Notices notices, String instance) {
         this.store = store;
         this.usage = usage;
         this.notices = notices;
+        this.instance = instance;
         this.readAt = usage.now();
         // An instance remembers nothing from before it started.
         this.position = readAt - RatePeriod.MINUTE;
@@ -47,7 +47,7 @@ final class NoticeExchange implements Poller.Exchange {
         for (boolean more = true; hasUnsent() || more; ) {
             List<SyncStore.Item> items = unsent.stream()
                     .map(each -> new SyncStore.Item(
-                            each.key() + " " + each.name(), each.at() + " " + sender, each.at() + KEPT_FOR))
+                            each.key() + " " + each.name(), each.at() + " " + instance, each.at() + KEPT_FOR))
                     .toList();
             SyncStore.Page page = store.exchange("notices", position, items);
             unsent = List.of();
@@ -64,7 +64,7 @@ final class NoticeExchange implements Poller.Exchange {
     private void receive(String id, String text) {
         String[] subject = id.split(" ", 2);
         String[] words = text.split(" ", 2);
-        if (!words[1].equals(sender)) {
+        if (!words[1].equals(instance)) {
             notices.receive(new Notice(subject[1], KeyDigest.parse(subject[0]), Long.parseLong(words[0])));
         }
     }

@@ -8,6 +8,7 @@ import dev.ratelimit.store.SharedStore;
 import dev.ratelimit.store.ThreadScheduler;
 import java.time.Duration;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
@@ -52,11 +53,12 @@ public final class Poller implements AutoCloseable {
         this.scheduler = engine.scheduler();
         this.thread = scheduler.pool("sync", 1, Integer.MAX_VALUE);
         this.overrides = new Overrides(policies, engine, store);
+        String instance = UUID.randomUUID().toString().substring(24);
         this.exchanges = store == null || usage == null
                 ? List.of()
                 : List.of(
-                        new NoticeExchange(store, usage, engine.keyStates().notices()),
-                        new BanExchange(store, usage, engine.bans().list(), this::wake));
+                        new NoticeExchange(store, usage, engine.keyStates().notices(), instance),
+                        new BanExchange(store, usage, engine.bans().list(), instance, this::wake));
     }
 
     public Overrides overrides() {
