@@ -51,6 +51,11 @@ public record EnforcedAllowance(
         return limit.countedApart("passwords");
     }
 
+    /** Whether a cost can be refused. */
+    boolean limitsRate() {
+        return limits.stream().anyMatch(limit -> !limit.slots() && !limit.isMeter());
+    }
+
     public boolean isGuessed() {
         return certainty != Certainty.KNOWN;
     }

@@ -8,6 +8,7 @@ import dev.ratelimit.store.Action;
 import dev.ratelimit.store.Charge;
 import dev.ratelimit.store.Payment;
 import dev.ratelimit.store.Receipt;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +52,7 @@ final class Hold {
     private @Nullable List<Payment> payments;
 
     private LoadShedder.@Nullable Permit permit;
+    private Holds.@Nullable Watch watch;
 
     /** Whether it has paid for work that is done, so that no later refusal gives it back. */
     boolean confirmed;
@@ -70,9 +72,7 @@ final class Hold {
         boolean mayChange = request.isRefundable()
                 || policy().state().isSettledByCode()
                 || (cost > 1 && policy().actsOnSettledUsage());
-        boolean limitsRate =
-                awaitsProvider() || allowance.limits().stream().anyMatch(limit -> !limit.slots() && !limit.isMeter());
-        return mayChange && cost > 0 && limitsRate;
+        return mayChange && cost > 0 && (awaitsProvider() || allowance.limitsRate());
     }
 
     boolean awaitsProvider() {
@@ -172,7 +172,7 @@ final class Hold {
             granted = true;
             if (hasSlot() || reservation) {
                 request = request.withoutUnneededRoot();
-                holds.open(this, owner);
+                watch = holds.watch(this, owner);
             }
             countForProvider(settledCost());
             update();
@@ -280,16 +280,20 @@ final class Hold {
             permit.end(true);
             permit = null;
         }
-        holds.changed(this, state == State.RESERVED, hasSlot() && !slotFreed);
+        if (watch != null) {
+            watch.changed(state == State.RESERVED, hasSlot() && !slotFreed);
+        }
     }
 
     /** What a policy that fails open has let through is not counted, and has none. */
     private List<Payment> payments() {
         if (payments == null) {
-            payments = receipts.stream()
-                    .filter(Receipt::isTaken)
-                    .map(taken -> new Payment(holds.store, taken))
-                    .toList();
+            payments = new ArrayList<>(receipts.size());
+            for (Receipt receipt : receipts) {
+                if (receipt.isTaken()) {
+                    payments.add(new Payment(holds.store, receipt));
+                }
+            }
         }
         return payments;
     }

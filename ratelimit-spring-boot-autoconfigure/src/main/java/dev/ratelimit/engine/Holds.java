@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** Makes holds, and keeps the open ones: it renews their slots, and ends those that their owners never will. */
 final class Holds {
@@ -26,7 +27,7 @@ final class Holds {
     final CallerLimits limits;
     final Events events;
     private final Scheduler scheduler;
-    private final Map<Hold, Open> open = new ConcurrentHashMap<>();
+    private final Map<Long, Watch> open = new ConcurrentHashMap<>();
     private final AtomicLong opened = new AtomicLong();
 
     Holds(Store store, CallerLimits limits, Events events, Scheduler scheduler) {
@@ -42,28 +43,21 @@ final class Holds {
     }
 
     /** Watches a hold, unless it is certain to end by itself and has nothing to renew. */
-    void open(Hold hold, Reservation owner) {
+    @Nullable
+    Watch watch(Hold hold, Reservation owner) {
         boolean storedSlot = hold.hasSlot() && hold.policy().state().shedder() == null;
         boolean byCode = hold.isReservation() && hold.request().basis() == PermitRequest.Basis.NAMED;
         if (storedSlot || (byCode && open.size() < MAX_RESERVATIONS)) {
             boolean soon = byCode && !hold.policy().state().isSettledByCode();
-            open.put(hold, new Open(hold, owner, storedSlot, soon ? SETTLED_SOON : Limit.RESERVATION_LIFE.micros()));
+            Watch watch = new Watch(hold, owner, storedSlot, soon ? SETTLED_SOON : Limit.RESERVATION_LIFE.micros());
+            open.put(watch.number, watch);
             hold.policy().state().countSlots(storedSlot ? 1 : 0);
-        } else if (byCode) {
+            return watch;
+        }
+        if (byCode) {
             hold.settleAsReserved();
         }
-    }
-
-    /** Called with the hold's monitor held. */
-    void changed(Hold hold, boolean reserved, boolean holdsSlot) {
-        Open watched = open.get(hold);
-        if (watched != null && watched.holdsSlot && !holdsSlot) {
-            watched.holdsSlot = false;
-            hold.policy().state().countSlots(-1);
-        }
-        if (watched != null && !reserved && !holdsSlot) {
-            open.remove(hold);
-        }
+        return null;
     }
 
     /** Does what is due, or with {@code renewAll} renews every slot. Call it several times a second. */
@@ -76,10 +70,11 @@ final class Holds {
     }
 
     void releaseAll() {
-        open.keySet().forEach(Hold::release);
+        open.values().forEach(each -> each.hold.release());
     }
 
-    private final class Open {
+    /** One open hold. */
+    final class Watch {
         final Hold hold;
 
         /** Once nothing can release the hold, renewing it would keep it for ever. */
@@ -90,13 +85,24 @@ final class Holds {
         volatile long renewAt;
         volatile long settleAt;
 
-        Open(Hold hold, Reservation owner, boolean holdsSlot, long reservedFor) {
+        Watch(Hold hold, Reservation owner, boolean holdsSlot, long reservedFor) {
             this.hold = hold;
             this.owner = new WeakReference<>(owner);
             this.holdsSlot = holdsSlot;
             // A little early, by a different time for each, which draws apart the slots that were taken together.
             this.renewAt = scheduler.elapsed() + RENEW_AFTER - number % 10 * RENEW_AFTER / 20;
             this.settleAt = scheduler.elapsed() + reservedFor;
+        }
+
+        /** Called with the hold's monitor held. */
+        void changed(boolean reserved, boolean stillHoldsSlot) {
+            if (holdsSlot && !stillHoldsSlot) {
+                holdsSlot = false;
+                hold.policy().state().countSlots(-1);
+            }
+            if (!reserved && !stillHoldsSlot) {
+                open.remove(number);
+            }
         }
 
         void maintain(long now, boolean renew) {
