@@ -73,7 +73,14 @@ public final class WriteBehindStore implements Store {
         List<Receipt> receipts = charges.stream()
                 .map(charge -> usageOf(charge).settle(charge, now))
                 .toList();
-        charges.forEach(charge -> backlog.sendNow(usageOf(charge)));
+        for (Charge charge : charges) {
+            // Leases give back thousands of slices a second, which cost Redis half as much when they share calls.
+            if (charge.amount() < 0 && charge.limit().distribution().consistency() == Consistency.LEASED) {
+                backlog.sendLater(usageOf(charge));
+            } else {
+                backlog.sendNow(usageOf(charge));
+            }
+        }
         return receipts;
     }
 

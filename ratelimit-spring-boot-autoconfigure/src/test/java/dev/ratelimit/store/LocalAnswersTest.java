@@ -203,7 +203,7 @@ class LocalAnswersTest {
         IntStream.range(0, 100).forEach(i -> take(one, limit, 1));
         ask(redis, Action.PEEK, limit, 1);
         one.leases.forget();
-        one.leases.sweep();
+        one.maintain();
         assertThat(take(redis, limit, 999_900).fits()).isTrue();
         assertThat(take(one, limit, 1).fits()).isFalse();
     }
@@ -220,8 +220,24 @@ class LocalAnswersTest {
         assertThat(ask(redis, Action.PEEK, limit, 1).remaining()).isLessThan(995_000);
 
         clock.advance(3 * SECOND);
-        one.leases.sweep();
+        one.maintain();
         assertThat(ask(redis, Action.PEEK, limit, 1).remaining()).isEqualTo(995_000);
+    }
+
+    @Test
+    void unspentPermitsWaitForTheNextFlushToShareItsCall() {
+        Limit limit = limit(freshName(), FIXED_WINDOW, "1000000/h", leased());
+        IntStream.range(0, 100).forEach(i -> take(one, limit, 1));
+        long withSlice = ask(redis, Action.PEEK, limit, 1).remaining();
+
+        clock.advance(3 * SECOND);
+        one.leases.sweep();
+        assertThat(ask(redis, Action.PEEK, limit, 1).remaining()).isEqualTo(withSlice);
+
+        one.backlog.flush();
+        assertThat(ask(redis, Action.PEEK, limit, 1).remaining())
+                .isEqualTo(999_900)
+                .isGreaterThan(withSlice);
     }
 
     @Test
@@ -262,6 +278,8 @@ class LocalAnswersTest {
 
         one.leases.close();
         other.leases.close();
+        one.maintain();
+        other.maintain();
         await().until(() -> ask(one, Action.PEEK, limit, 1).remaining() == 4_000 - admitted.get());
     }
 
@@ -290,14 +308,20 @@ class LocalAnswersTest {
     /** The stores, asked as an engine asks them. */
     private static final class Instance implements Store {
         final Leases leases;
+        final Backlog backlog;
         private final Store router;
         private final RefusalCache refusals = new RefusalCache(clock);
 
         Instance(SharedStore shared, KeyStates states) {
-            WriteBehindStore direct =
-                    new WriteBehindStore(shared, states, new Backlog(shared, states, new ThreadScheduler()));
+            backlog = new Backlog(shared, states, new ThreadScheduler());
+            WriteBehindStore direct = new WriteBehindStore(shared, states, backlog);
             leases = new Leases(direct, states);
             router = new StoreRouter(direct, leases);
+        }
+
+        void maintain() {
+            leases.sweep();
+            backlog.flush();
         }
 
         @Override
