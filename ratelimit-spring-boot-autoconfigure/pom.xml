@@ -332,7 +332,7 @@
           <execution>
             <id>default-test</id>
             <configuration>
-              <forkCount>2</forkCount>
+              <forkCount>3</forkCount>
               <excludedGroups>alone,${excludedGroups}</excludedGroups>
             </configuration>
           </execution>

@@ -163,10 +163,16 @@ class StoppingAndRestartingTest {
             List<String> keys = IntStream.range(0, 10).mapToObj(i -> "key" + i).toList();
             redis.freeze();
             app.awaitFailure();
-            for (String key : keys) {
-                app.limiter().block("wide", key, Duration.ofHours(1));
-                app.limiter().unblock("wide", key);
-            }
+            // Each call waits two seconds for Redis, so every key has a thread.
+            keys.stream()
+                    .map(key -> CompletableFuture.runAsync(
+                            () -> {
+                                app.limiter().block("wide", key, Duration.ofHours(1));
+                                app.limiter().unblock("wide", key);
+                            },
+                            task -> new Thread(task).start()))
+                    .toList()
+                    .forEach(CompletableFuture::join);
             redis.thaw();
             BanList bans = app.bean(Engine.class).bans().list();
 
