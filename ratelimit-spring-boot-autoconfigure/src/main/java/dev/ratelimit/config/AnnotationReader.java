@@ -116,14 +116,15 @@ final class AnnotationReader {
                 for (EntryPoint entry : entryPoints) {
                     entry.check(policy, fallbackName != null, declared);
                 }
-                EntryPoint.checkErrorHandler(method, policy, fallbackName != null, declared);
-                found.add(fallback == null ? EntryPoint.waiting(policy, method) : policy);
+                UnattendedMethods.checkErrorHandler(method, policy, fallbackName != null, declared);
+                found.add(fallback == null ? UnattendedMethods.waiting(policy, method) : policy);
                 if (fallback != null) {
                     fallbacks.put(policy.name(), fallback);
                 }
             }
         }
-        return new MethodLimits(method, List.copyOf(found), parameters, fallbacks, EntryPoint.listenerKind(method));
+        return new MethodLimits(
+                method, List.copyOf(found), parameters, fallbacks, UnattendedMethods.listenerKind(method));
     }
 
     private void checkInterceptable(Method method, String site) {
