@@ -8,7 +8,7 @@ import dev.ratelimit.policy.RatePeriod;
  *
  * @param maxWait how much longer its request may wait
  * @param usedAt for a settlement, when the usage happened; 0 for now
- * @param drainedAt for a refund to a bucket, when the usage would have drained by itself
+ * @param drainedAt for a refund to a bucket, when the usage would have drained by itself; or {@link #RESET_SINCE}
  * @param toCredits for a refund, how much of it credits had paid for
  */
 public record Charge(
@@ -20,6 +20,9 @@ public record Charge(
         long usedAt,
         long drainedAt,
         long toCredits) {
+
+    /** Marks the refund of usage that a reset has removed. It changes only the caller's credits and bill. */
+    static final long RESET_SINCE = -1;
 
     public Charge(
             Action action, Limit limit, LimitState state, long amount, long maxWait, long usedAt, long drainedAt) {

@@ -166,7 +166,7 @@ public abstract sealed class CounterState
         advance(limit, amount > 0 && this instanceof TokenBucket ? Math.min(time, now) : now);
         if (amount > 0) {
             add(limit, amount, time, now);
-        } else if (amount < 0) {
+        } else if (amount < 0 && drainedAt != Charge.RESET_SINCE) {
             refund(limit, -amount, time, drainedAt, now);
         }
     }

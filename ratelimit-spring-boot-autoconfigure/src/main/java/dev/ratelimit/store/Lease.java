@@ -22,7 +22,7 @@ final class Lease implements Store {
     /** With its sizer and two slices. */
     static final int BYTES = 560;
 
-    private final Store store;
+    private final WriteBehindStore store;
     private final Ticker ticker;
     private final Set<Lease> holding;
     private final LimitState state;
@@ -37,7 +37,7 @@ final class Lease implements Store {
     /** The slice whose successor was last considered. */
     private volatile @Nullable LeaseSlice succeeded;
 
-    Lease(Store store, Ticker ticker, Set<Lease> holding, LimitState state) {
+    Lease(WriteBehindStore store, Ticker ticker, Set<Lease> holding, LimitState state) {
         this.store = store;
         this.ticker = ticker;
         this.holding = holding;
@@ -164,7 +164,7 @@ final class Lease implements Store {
             }
             learn(paid, order.charge.amount() - order.spare);
             if (!keep(order, paid) && paid.isTaken()) {
-                var unusedToo = store.apply(paid.refund(order.spare));
+                store.settleLater(paid.refund(order.spare));
             }
             order.paid.complete(paid);
         });

@@ -111,10 +111,10 @@ final class LeaseSlice {
     }
 
     /** Gives back what is left. */
-    void close(Store store) {
+    void close(WriteBehindStore store) {
         long unspent = PERMITS.getAndSet(this, CLOSED);
         if (unspent > 0) {
-            var unused = store.apply(paid.refund(unspent));
+            store.settleLater(paid.refund(unspent));
         }
     }
 

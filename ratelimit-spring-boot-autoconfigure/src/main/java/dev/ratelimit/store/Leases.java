@@ -14,7 +14,7 @@ public final class Leases {
     /** Looking at thousands of leases in every sweep would cost more than their decisions do. */
     private static final int SWEEPS_PER_PASS = 5;
 
-    private final Store store;
+    private final WriteBehindStore store;
     private final KeyStates states;
 
     /** The leases with permits in hand. One whose key is evicted stays here until it has given them back. */
@@ -22,7 +22,7 @@ public final class Leases {
 
     private Iterator<Lease> pass = Collections.emptyIterator();
 
-    public Leases(Store store, KeyStates states) {
+    public Leases(WriteBehindStore store, KeyStates states) {
         this.store = store;
         this.states = states;
     }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class LimitState {
 
     /** This object and a counter. */
-    static final int BYTES = 104;
+    static final int BYTES = 112;
 
     private final KeyState key;
     private final String name;
@@ -32,6 +32,9 @@ public final class LimitState {
 
     /** Changes with each refund or reset, so that a refusal that was on its way meanwhile is not cached. */
     private volatile int refunds;
+
+    /** When the key was last reset, on its store's clock. */
+    private volatile long lastReset;
 
     /** The most that its parts have weighed, which is what the budget has been told. */
     private volatile int partBytes;
@@ -87,8 +90,13 @@ public final class LimitState {
 
     /** What was known of the key before this time, on the shared store's clock, is out of date. */
     public void forget(long time) {
+        lastReset = time;
         forgetAnswers();
         Optional.ofNullable(shared).ifPresent(usage -> usage.forget(time));
+    }
+
+    boolean wasResetAfter(long time) {
+        return lastReset > time;
     }
 
     /** Forgets what is only cached. */

@@ -86,8 +86,12 @@ public final class MemoryStore implements Store {
     }
 
     private Receipt apply(Charge charge, LimitState state, long now, boolean mayTake) {
+        if (charge.action() == Action.RESET) {
+            state.counter = null;
+            state.forget(now);
+        }
         CounterState counter = state.counter;
-        if (counter == null || charge.action() == Action.RESET) {
+        if (counter == null) {
             counter = CounterState.of(charge.limit());
             state.counter = counter;
         }

@@ -189,7 +189,8 @@ public record Receipt(
     /** The same, while only {@code held} of it is still paid. Credits were spent last, so they come back first. */
     Charge refund(long amount, long held) {
         long creditsHeld = Math.max(0, held - (charge.amount() - credits.spent));
+        long drainedAt = charge.state().current().wasResetAfter(usedAt) ? Charge.RESET_SINCE : resetAt;
         return new Charge(
-                Action.SETTLE, limit(), charge.state(), -amount, 0, usedAt, resetAt, Math.min(amount, creditsHeld));
+                Action.SETTLE, limit(), charge.state(), -amount, 0, usedAt, drainedAt, Math.min(amount, creditsHeld));
     }
 }

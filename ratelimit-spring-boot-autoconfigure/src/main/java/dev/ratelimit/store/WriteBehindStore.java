@@ -73,15 +73,15 @@ public final class WriteBehindStore implements Store {
         List<Receipt> receipts = charges.stream()
                 .map(charge -> usageOf(charge).settle(charge, now))
                 .toList();
-        for (Charge charge : charges) {
-            // Leases give back thousands of slices a second, which cost Redis half as much when they share calls.
-            if (charge.amount() < 0 && charge.limit().distribution().consistency() == Consistency.LEASED) {
-                backlog.sendLater(usageOf(charge));
-            } else {
-                backlog.sendNow(usageOf(charge));
-            }
-        }
+        charges.forEach(charge -> backlog.sendNow(usageOf(charge)));
         return receipts;
+    }
+
+    /** Leaves a refund to the next flush. Leases give back thousands a second, which cost less when they share calls. */
+    void settleLater(Charge refund) {
+        SharedUsage usage = usageOf(refund);
+        usage.settle(refund, shared.now());
+        backlog.sendLater(usage);
     }
 
     /** Null, with nothing taken, if the store must decide. */

@@ -36,6 +36,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The refusal cache, leases and shards, over a real cluster. */
@@ -238,6 +239,43 @@ class LocalAnswersTest {
         assertThat(ask(redis, Action.PEEK, limit, 1).remaining())
                 .isEqualTo(999_900)
                 .isGreaterThan(withSlice);
+    }
+
+    @Test
+    void aCallersOwnRefundDoesNotWaitForAFlush() {
+        Limit limit = limit(freshName(), FIXED_WINDOW, "1000/h", leased());
+        one.giveBack(List.of(ask(one, Action.RESERVE, limit, 600)));
+        assertThat(ask(redis, Action.PEEK, limit, 1).remaining()).isEqualTo(1_000);
+    }
+
+    @Test
+    void aSliceFromBeforeAnotherInstancesResetFreesNothingThatWasSpentSince() {
+        Limit limit = limit(freshName(), FIXED_WINDOW, "100000/h", leased());
+        IntStream.range(0, 100).forEach(i -> take(one, limit, 1));
+        assertThat(ask(redis, Action.PEEK, limit, 1).used()).isGreaterThan(100);
+        clock.advance(10 * MILLISECOND);
+        Receipt reset = ask(other, Action.RESET, limit, 0);
+        take(redis, limit, 100_000);
+
+        states.get(one).notices().receive(new Notice(limit.name(), CALLER, reset.at()));
+        states.get(one).sweep();
+        one.maintain();
+        assertThat(ask(redis, Action.PEEK, limit, 1).remaining()).isZero();
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "LEAKY_BUCKET")
+    void aRefundFromBeforeAResetFreesNothingThatWasSpentSince(Algorithm algorithm) {
+        Limit limit = limit(algorithm, "10/h");
+        Receipt before = take(one, limit, 6);
+        clock.advance(10 * MILLISECOND);
+        ask(one, Action.RESET, limit, 0);
+        Receipt since = take(one, limit, 10);
+
+        one.giveBack(List.of(before));
+        assertThat(ask(one, Action.PEEK, limit, 1).remaining()).isZero();
+        one.giveBack(List.of(since));
+        assertThat(ask(one, Action.PEEK, limit, 1).remaining()).isEqualTo(10);
     }
 
     @Test

@@ -5,6 +5,8 @@
 -- the same number and no charges fetches a reply that was lost, or else makes sure that the first call never runs.
 
 local PEEK, SETTLE, RESET = 2, 3, 4
+-- In place of drained_at, it marks the refund of usage that a reset has removed.
+local RESET_SINCE = -1
 
 -- MGET reads a key of another type as missing, so a foreign value cannot fail the batch.
 local keys, values = KEYS, call('MGET', unpack(KEYS))
@@ -104,7 +106,7 @@ while position < #input do
     extra = blocking or extra
   elseif action == SETTLE and amount > 0 then
     stamp, level, extra, pairs = algorithm.add(limit, name, amount, used_at, stamp, level, extra, pairs)
-  elseif action == SETTLE and amount < 0 then
+  elseif action == SETTLE and amount < 0 and drained_at ~= RESET_SINCE then
     stamp, level, extra, pairs = algorithm.refund(limit, name, -amount, used_at, drained_at, stamp, level, extra, pairs)
   end
   -- A state that has followed the clock is kept even for a refusal, or its wait would never end.

@@ -214,6 +214,22 @@ class AccountsTest {
     }
 
     @Test
+    void aRefundFromBeforeAResetReachesTheCreditsAndTheBillButNotTheNewUsage() {
+        start("p.limit=10/month");
+        limiter.grant("p", "ann", 5, "order-1");
+        Decision before = limiter.tryAcquire("p", "ann", 12);
+        clock.advance(RatePeriod.SECOND);
+        limiter.reset("p", "ann");
+        take(7);
+
+        before.settle(1);
+        assertThat(limiter.usage("p", "ann")).extracting(Usage::used).containsExactly(7L);
+        assertThat(credits()).isEqualTo(5);
+        clock.set("2030-06-02T00:00:00Z");
+        assertThat(limiter.history("p", "ann")).extracting(Usage::used).containsExactly(8L);
+    }
+
+    @Test
     void aChangedBillingDayMovesThePeriodWithItsUsage() {
         start("p.limit=1/month", "p.provider=contracts");
         take(3);
